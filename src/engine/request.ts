@@ -1,0 +1,73 @@
+import type { Rule } from '../policy/model.ts';
+
+export type Semantics = 'strict' | 'argocd';
+
+export interface EngineOptions {
+  /** `strict` unless set. */
+  readonly semantics?: Semantics;
+  /** Lets a group use its own rules without being the first field of a `g` line. */
+  readonly directGroupGrants?: boolean;
+  /** The most memory that compiled callers may take. 0 turns the cache off. */
+  readonly cacheBytes?: number;
+}
+
+export type Claims = Readonly<Record<string, unknown>>;
+
+export type Principal =
+  | { readonly subject: string; readonly groups?: readonly string[] }
+  | { readonly claims: Claims }
+  | { readonly anonymous: true };
+
+export interface Check {
+  readonly resource: string;
+  readonly action: string;
+  readonly object: string;
+}
+
+export type AccessRequest = Principal & Check;
+
+/** Why a token stands for nobody. Every request made with it is refused for that reason. */
+export const TOKEN_FAULTS = ['invalid-token', 'keys-unavailable', 'reserved-subject'] as const;
+export type TokenFault = (typeof TOKEN_FAULTS)[number];
+
+export const REASONS = [
+  // Allowed.
+  'allow-rule',
+  'default-role',
+  // Refused.
+  'no-matching-rule',
+  'deny-rule',
+  'default-role-deny',
+  'invalid-pattern',
+  'reserved-name',
+  'anonymous-disabled',
+  'account-disabled',
+  ...TOKEN_FAULTS,
+] as const;
+export type Reason = (typeof REASONS)[number];
+
+export interface Decision {
+  readonly allowed: boolean;
+  readonly reason: Reason;
+  /** Set under `strict` when only strict refuses. */
+  readonly argocdAllows: true | undefined;
+  /** Set under `argocd` when it allows and strict would refuse. */
+  readonly strictRefuses: true | undefined;
+  /** The rule that decided, when one did. */
+  readonly rule: Rule | undefined;
+}
+
+/** A principal made ready for any number of decisions on one revision. */
+export interface Caller {
+  readonly subject: string;
+  readonly groups: readonly string[];
+  decide(resource: string, action: string, object: string): Decision;
+}
+
+/** Running totals for one engine. */
+export interface CacheStats {
+  readonly hits: number;
+  readonly misses: number;
+  readonly entries: number;
+  readonly bytes: number;
+}

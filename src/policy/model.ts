@@ -1,0 +1,104 @@
+import type { MatchMode } from '../patterns/pattern.ts';
+import type { Problem } from './problem.ts';
+
+/** Where something was written. Lines count from 1, in the real file, inside YAML too. */
+export interface Origin {
+  readonly file: string;
+  readonly line: number;
+}
+
+/** One line of policy, trimmed as Argo CD trims it. */
+export interface PolicyLine extends Origin {
+  readonly text: string;
+}
+
+/** A `p` line. Its fields are exactly as Argo CD reads them, so `effect` can be any text. */
+export interface Rule extends PolicyLine {
+  readonly subject: string;
+  readonly resource: string;
+  readonly action: string;
+  readonly object: string;
+  readonly effect: string;
+}
+
+/** A `g` line: `member` holds the rules of `role`. */
+export interface Binding extends PolicyLine {
+  readonly member: string;
+  readonly role: string;
+}
+
+export interface RuleSet {
+  readonly rules: readonly Rule[];
+  readonly bindings: readonly Binding[];
+}
+
+/** An AppProject role as written. */
+export interface ProjectRole extends Origin {
+  readonly name: string;
+  readonly policies: readonly PolicyLine[];
+  readonly groups: readonly PolicyLine[];
+  /** The allow-list of this role's tokens, from the project's status. */
+  readonly tokens: readonly { readonly id?: string; readonly iat: number }[];
+}
+
+/** An AppProject. Its rules and bindings are the readable lines that its roles give. */
+export interface Project extends Origin, RuleSet {
+  readonly name: string;
+  readonly roles: readonly ProjectRole[];
+  /** Any problem makes the project broken: Argo CD then drops all of its lines. */
+  readonly problems: readonly Problem[];
+}
+
+/** An Application manifest. It grants nothing; searches range over these. */
+export interface Application {
+  readonly project: string;
+  readonly namespace?: string;
+  readonly name: string;
+}
+
+export interface LocalAccount {
+  readonly enabled: boolean;
+  readonly capabilities: readonly string[];
+}
+
+export interface Settings {
+  /** Empty when there is none. */
+  readonly defaultRole: string;
+  readonly matchMode: MatchMode;
+  readonly scopes: readonly string[];
+  readonly anonymousEnabled: boolean;
+  /** Always holds `admin`. */
+  readonly accounts: ReadonlyMap<string, LocalAccount>;
+  readonly rollbackEnforced: boolean;
+  /** Whether plain `update` and `delete` cover an application's child resources. */
+  readonly fineGrainedInheritance: boolean;
+  readonly revisionSyncNeedsOverride: boolean;
+  readonly execEnabled: boolean;
+}
+
+/** A ConfigMap key as it was written, such as `policy.default`. */
+export interface WrittenSetting extends Origin {
+  readonly value: string;
+}
+
+/** Everything loaded, merged. Its own rules and bindings are the global ones, built-ins first. */
+export interface Policy extends RuleSet {
+  readonly projects: ReadonlyMap<string, Project>;
+  readonly settings: Settings;
+  readonly writtenSettings: ReadonlyMap<string, WrittenSetting>;
+  readonly applications: readonly Application[];
+  /** The `#` lines, which can silence lint findings. */
+  readonly comments: readonly PolicyLine[];
+  /** What loads but deserves a word, and can be seen only while reading a source. */
+  readonly remarks: readonly Problem[];
+  /** The names of the sources that contributed. */
+  readonly sources: readonly string[];
+}
+
+/** A named text. The name's ending says how it is read, and becomes the `file` of its origins. */
+export interface SourceText {
+  readonly name: string;
+  readonly text: string;
+}
+
+export const BUILTIN_FILE = '(built-in)';
