@@ -1,0 +1,82 @@
+import { ANY_CHARACTER, type Expression, LINE_CHARACTER } from './expression.ts';
+
+/** Literal pieces in order, from a value's start to its end, with any text between each two. */
+export type Shape = readonly string[];
+
+/**
+ * What a pattern looks like when everything but its literal text is blurred. Every matching value fits one of
+ * the shapes, which makes them good for indexing. For most patterns the reverse holds too, and they are the matcher.
+ */
+export interface Outline {
+  readonly shapes: readonly Shape[];
+  /** Which of the values that fit are sure to match. A regex's `.*` stops at a line end. */
+  readonly sureOf: 'all' | 'single-lines' | 'none';
+}
+
+const MAX_SHAPES = 64;
+const GAP: readonly Shape[] = [['', '']];
+
+export const BLANK_OUTLINE: Outline = { shapes: GAP, sureOf: 'none' };
+
+export function outlineOf(expression: Expression): Outline {
+  let sureOf: Outline['sureOf'] = 'all';
+  const blurred = (): readonly Shape[] => {
+    sureOf = 'none';
+    return GAP;
+  };
+
+  function shapesOf(part: Expression): readonly Shape[] {
+    switch (part.kind) {
+      case 'text':
+        return [[part.text]];
+      case 'character':
+        return blurred();
+      case 'repeat':
+        if (part.atLeast === 1 || (part.body !== ANY_CHARACTER && part.body !== LINE_CHARACTER))
+          return blurred();
+        if (part.body === LINE_CHARACTER && sureOf === 'all') sureOf = 'single-lines';
+        return GAP;
+      case 'choice': {
+        const shapes = part.options.flatMap(shapesOf);
+        return shapes.length > MAX_SHAPES ? blurred() : shapes;
+      }
+      case 'sequence': {
+        let heads = [['']];
+        for (const item of part.parts) {
+          let tails = shapesOf(item);
+          if (heads.length * tails.length > MAX_SHAPES) tails = blurred();
+          if (tails.length === 1) for (const head of heads) append(head, tails[0]!);
+          else heads = heads.flatMap((head) => tails.map((tail) => append([...head], tail)));
+        }
+        return heads;
+      }
+    }
+  }
+  return { shapes: shapesOf(expression), sureOf };
+}
+
+function append(head: string[], tail: Shape): string[] {
+  head[head.length - 1] += tail[0]!;
+  for (let index = 1; index < tail.length; index++) {
+    // Two gaps with nothing between them are one gap.
+    if (head.length > 1 && head.at(-1) === '') head.pop();
+    head.push(tail[index]!);
+  }
+  return head;
+}
+
+export function fitsShape(shape: Shape, value: string): boolean {
+  const last = shape.length - 1;
+  const prefix = shape[0]!;
+  if (last === 0) return value === prefix;
+  const suffix = shape[last]!;
+  if (!value.startsWith(prefix) || (suffix !== '' && !value.endsWith(suffix))) return false;
+  let position = prefix.length;
+  for (let index = 1; index < last; index++) {
+    const piece = shape[index]!;
+    const found = value.indexOf(piece, position);
+    if (found < 0) return false;
+    position = found + piece.length;
+  }
+  return position <= value.length - suffix.length;
+}

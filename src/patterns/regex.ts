@@ -1,0 +1,137 @@
+import { codePoint, Cursor, PatternSyntaxError } from './cursor.ts';
+import {
+  ANY_TEXT,
+  character,
+  type CharacterRanges,
+  choice,
+  complement,
+  type Expression,
+  LINE_CHARACTER,
+  repeat,
+  sequence,
+  text,
+} from './expression.ts';
+
+const MAX_GROUP_NESTING = 32;
+const MAX_COUNT = 64;
+
+// Stops before a character that has a quantifier, which binds to that character alone.
+const PLAIN_TEXT = /(?:[^\\.+*?()|[\]{}^$](?![*+?{]))+/uy;
+const PLAIN_CHARACTER = /[^\\.+*?()|[\]{}^$]/uy;
+const PUNCTUATION = /[ -/:-@[-`{-~]/y;
+const COUNT = /\{(?:0|[1-9]\d?)(?:,(?:0|[1-9]\d?)?)?\}/y;
+
+const span = (low: string, high = low): [number, number] => [codePoint(low), codePoint(high)];
+const DIGITS = [span('0', '9')];
+const WORD = [span('0', '9'), span('A', 'Z'), span('_'), span('a', 'z')];
+const SPACE = [span('\t', '\n'), span('\f', '\r'), span(' ')];
+const NAMED_CLASSES: readonly (readonly [string, CharacterRanges])[] = [
+  ['\\d', DIGITS],
+  ['\\D', complement(DIGITS)],
+  ['\\w', WORD],
+  ['\\W', complement(WORD)],
+  ['\\s', SPACE],
+  ['\\S', complement(SPACE)],
+];
+
+// One instance, because falling back is ordinary and a stack trace is dear.
+const UNCOMMON = new PatternSyntaxError('outside the common part of RE2');
+
+/**
+ * Parses the part of RE2 that policies commonly use, so that those patterns can be indexed, matched without
+ * a regex engine, and reasoned about. Returns undefined for the rest, valid or not, which is RE2's to judge.
+ */
+export function parseCommonRegex(source: string): Expression | undefined {
+  const cursor = new Cursor(source);
+  const options: Expression[] = [];
+  try {
+    do {
+      const start = cursor.skip('^') ? [] : [ANY_TEXT];
+      const parts = parseParts(cursor, 0);
+      options.push(sequence([...start, ...parts, ...(cursor.skip('$') ? [] : [ANY_TEXT])]));
+    } while (cursor.skip('|'));
+  } catch (error) {
+    if (error === UNCOMMON) return undefined;
+    throw error;
+  }
+  return cursor.atEnd ? choice(options) : undefined;
+}
+
+function parseParts(cursor: Cursor, depth: number): Expression[] {
+  const parts: Expression[] = [];
+  while (!cursor.atEnd && !'|)$'.includes(cursor.peek())) {
+    const plain = cursor.take(PLAIN_TEXT);
+    parts.push(plain === '' ? parseQuantified(cursor, depth) : text(plain));
+  }
+  return parts;
+}
+
+function parseQuantified(cursor: Cursor, depth: number): Expression {
+  const isGroup = cursor.skip('(?:') || cursor.skip('(');
+  const atom = isGroup ? parseGroup(cursor, depth + 1) : parseCharacter(cursor);
+  let quantified: Expression;
+  if (cursor.skip('*')) quantified = repeat(atom);
+  else if (cursor.skip('+')) quantified = repeat(atom, 1);
+  else if (cursor.skip('?')) quantified = optional(atom);
+  else if (!isGroup && cursor.peek() === '{') quantified = parseCount(cursor, atom);
+  else return atom;
+  // Laziness changes which text matches, never whether some does.
+  cursor.skip('?');
+  return quantified;
+}
+
+const optional = (body: Expression): Expression => choice([body, text('')]);
+
+function parseCount(cursor: Cursor, atom: Expression): Expression {
+  const [least = '', most = least] = cursor.take(COUNT).slice(1, -1).split(',');
+  const [fewest, copies] = [Number(least), Number(most === '' ? least : most)];
+  if (least === '' || copies < fewest || copies > MAX_COUNT) throw UNCOMMON;
+  const parts = Array.from({ length: copies }, (_, index) => (index < fewest ? atom : optional(atom)));
+  return sequence(most === '' ? [...parts, repeat(atom)] : parts);
+}
+
+function parseGroup(cursor: Cursor, depth: number): Expression {
+  if (depth > MAX_GROUP_NESTING) throw UNCOMMON;
+  const options: Expression[] = [];
+  do options.push(sequence(parseParts(cursor, depth)));
+  while (cursor.skip('|'));
+  if (!cursor.skip(')')) throw UNCOMMON;
+  return choice(options);
+}
+
+function parseCharacter(cursor: Cursor): Expression {
+  if (cursor.skip('.')) return LINE_CHARACTER;
+  if (cursor.skip('[')) return parseClass(cursor);
+  const named = parseNamedClass(cursor);
+  return named ? character(named) : text(parseLiteral(cursor, PLAIN_CHARACTER));
+}
+
+function parseNamedClass(cursor: Cursor): CharacterRanges | undefined {
+  return NAMED_CLASSES.find(([name]) => cursor.skip(name))?.[1];
+}
+
+function parseLiteral(cursor: Cursor, unescaped: RegExp): string {
+  const literal = cursor.take(cursor.skip('\\') ? PUNCTUATION : unescaped);
+  if (literal === '') throw UNCOMMON;
+  return literal;
+}
+
+function parseClass(cursor: Cursor): Expression {
+  const negated = cursor.skip('^');
+  const member = (): string => parseLiteral(cursor, /[^\\[\]-]/uy);
+  const ranges: (readonly [number, number])[] = [];
+  do {
+    const named = parseNamedClass(cursor);
+    if (named) {
+      ranges.push(...named);
+    } else if (cursor.take(/-(?=\])/y) !== '') {
+      ranges.push(span('-'));
+    } else {
+      const low = member();
+      const range = span(low, cursor.take(/-(?!\])/y) === '' ? low : member());
+      if (range[1] < range[0]) throw UNCOMMON;
+      ranges.push(range);
+    }
+  } while (!cursor.skip(']'));
+  return character(ranges, negated);
+}
