@@ -102,3 +102,18 @@ export interface SourceText {
 }
 
 export const BUILTIN_FILE = '(built-in)';
+
+/** A Kubernetes object that is already parsed. Its origins read `NAME KEY`, with lines counted within the key. */
+export interface SourceObject {
+  readonly name: string;
+  readonly object: unknown;
+}
+
+export type SourceDocument = SourceText | SourceObject;
+
+export interface LoadOptions {
+  /** The ConfigMap that holds the policy: `argocd-rbac-cm` unless set. */
+  readonly configMapName?: string;
+  /** Whether the built-in roles are included: true unless set. */
+  readonly builtins?: boolean;
+}

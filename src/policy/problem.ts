@@ -27,3 +27,23 @@ export class InputError extends Error {
     this.problems = problems;
   }
 }
+
+export function problemAt(
+  { file, line }: { readonly file: string; readonly line: number },
+  code: string,
+  message: string,
+  fix: string,
+): Problem {
+  return { code, message, fix, file, line };
+}
+
+const LONGEST_QUOTE = 80;
+
+/** A user's text for a message: short, on one line, with control and invisible characters spelt out. */
+export function quote(text: string): string {
+  const short = text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE)}…` : text;
+  return JSON.stringify(short).replace(
+    /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu,
+    (character) => `\\u${character.codePointAt(0)?.toString(16).padStart(4, '0')}`,
+  );
+}

@@ -1,0 +1,113 @@
+import { problemAt, quote } from '../problem.ts';
+import { addSetting, isPolicyKey, isRbacSetting, isServerSetting, isSwitch } from '../settings.ts';
+import type { Steps } from '../steps.ts';
+import { child, entriesOf, switchText, textAt, type Node } from '../yaml/node.ts';
+import { expectKind, misplaced, type Reading } from './reading.ts';
+
+export type Entries = readonly (readonly [key: string, value: Node])[];
+
+const CONFIG_MAP_BYTES = 1024 * 1024;
+const NEARLY_FULL = 0.8;
+
+/** Whether a value is text with a `p` or `g` line in it. */
+export function holdsPolicyLines(node: Node): boolean {
+  return node.kind === 'scalar' && /^[ \t]*[pg],/m.test(node.value);
+}
+
+export function readSetting({ piece }: Reading, key: string, node: Node): void {
+  if (key === 'scopes' && node.kind === 'sequence') {
+    const scopes = node.items.map(
+      (item) => expectKind('scalar', item, 'A scope', piece.problems)?.value ?? '',
+    );
+    addSetting(piece, key, { ...node, value: JSON.stringify(scopes) });
+    return;
+  }
+  const scalar = expectKind('scalar', node, quote(key), piece.problems);
+  if (scalar !== undefined)
+    addSetting(piece, key, { ...scalar, value: isSwitch(key) ? switchText(scalar) : scalar.value });
+}
+
+function remarkOnSize({ piece }: Reading, entries: Entries): void {
+  let size = 0;
+  for (const [key, node] of entries) size += key.length + (node.kind === 'scalar' ? node.value.length : 0);
+  const first = entries[0]?.[1];
+  if (first === undefined || size < CONFIG_MAP_BYTES * NEARLY_FULL) return;
+  const message = `This policy fills ${Math.round((100 * size) / CONFIG_MAP_BYTES)}% of the 1 MiB that a ConfigMap may hold.`;
+  piece.remarks.push(
+    problemAt(first, 'configmap-size', message, "Move each project's rules into its AppProject."),
+  );
+}
+
+/** The keys of argocd-rbac-cm, wherever they were written. */
+export function* readRbacData(reading: Reading, entries: Entries): Steps<void> {
+  const { piece, lines } = reading;
+  piece.isPolicy = true;
+  remarkOnSize(reading, entries);
+  for (const [key, node] of entries.toSorted(([a], [b]) => compareKeys(a, b))) {
+    if (isPolicyKey(key)) {
+      const text = expectKind('scalar', node, quote(key), piece.problems);
+      if (text !== undefined) yield* lines.read(text);
+    } else if (isRbacSetting(key)) {
+      readSetting(reading, key, node);
+    } else if (key === 'policy' && node.kind === 'mapping') {
+      piece.problems.push(
+        misplaced(node, 'keys nested under "policy"', 'one key with a dot, such as policy.csv'),
+      );
+    } else if (holdsPolicyLines(node) || /^(?:policy|scope)/i.test(key) || isServerSetting(key)) {
+      const fix = 'It reads policy.csv, policy.NAME.csv, policy.default, policy.matchMode and scopes here.';
+      piece.remarks.push(problemAt(node, 'ignored-key', `Argo CD ignores the key ${quote(key)}.`, fix));
+    }
+  }
+}
+
+function compareKeys(a: string, b: string): number {
+  return a === 'policy.csv' ? -1 : b === 'policy.csv' || a > b ? 1 : -1;
+}
+
+/** The keys of argocd-cm, wherever they were written. */
+export function readServerData(reading: Reading, entries: Entries): void {
+  for (const [key, node] of entries) {
+    if (isServerSetting(key)) {
+      readSetting(reading, key, node);
+    } else if (isPolicyKey(key) || isRbacSetting(key)) {
+      const message = `Argo CD ignores the key ${quote(key)} in argocd-cm.`;
+      reading.piece.remarks.push(problemAt(node, 'ignored-key', message, 'Move it to argocd-rbac-cm.'));
+    } else if ((key === 'admin' || key === 'accounts') && node.kind === 'mapping') {
+      const home = 'one key with dots, such as admin.enabled';
+      reading.piece.problems.push(misplaced(node, `keys nested under "${key}"`, home));
+    }
+  }
+}
+
+/** A ConfigMap's data. One of Argo CD's keys beside it or under another field has slipped out of place. */
+function dataOf({ piece }: Reading, manifest: Node): Entries {
+  for (const [field, node] of entriesOf(manifest)) {
+    if (field === 'data') continue;
+    for (const [key, value] of [
+      [field, node] as const,
+      ...entriesOf(node),
+      ...entriesOf(child(node, 'data')),
+    ]) {
+      if (isPolicyKey(key) || isRbacSetting(key) || isServerSetting(key)) {
+        piece.problems.push(misplaced(value, quote(key), 'the top-level field "data"'));
+      }
+    }
+  }
+  return entriesOf(expectKind('mapping', child(manifest, 'data'), 'data', piece.problems));
+}
+
+export function* readConfigMap(reading: Reading, manifest: Node): Steps<void> {
+  const name = textAt(manifest, 'metadata', 'name');
+  if (name === reading.configMapName) return yield* readRbacData(reading, dataOf(reading, manifest));
+  if (name === 'argocd-cm') return readServerData(reading, dataOf(reading, manifest));
+  if (!entriesOf(child(manifest, 'data')).some(([key]) => isPolicyKey(key))) return;
+  if (name === undefined) {
+    const message = 'A ConfigMap with policy keys has no name.';
+    reading.piece.problems.push(problemAt(manifest, 'missing-name', message, 'Set metadata.name.'));
+  } else {
+    const message = `The ConfigMap ${quote(name)} has policy keys, but only ${quote(reading.configMapName)} is read.`;
+    reading.piece.remarks.push(
+      problemAt(manifest, 'other-configmap', message, 'Name it with --configmap to use it.'),
+    );
+  }
+}

@@ -1,0 +1,114 @@
+import { problemAt, quote } from '../problem.ts';
+import { isPolicyKey } from '../settings.ts';
+import type { Steps } from '../steps.ts';
+import { child, entriesOf, itemsOf, switchText, textAt, type Node } from '../yaml/node.ts';
+import { holdsPolicyLines, readRbacData, readServerData, type Entries } from './config-map.ts';
+import { readManifest } from './manifest.ts';
+import { readProject } from './project.ts';
+import { expectKind, misplaced, type Reading } from './reading.ts';
+
+/** The entries that the chart turns into a ConfigMap, or undefined when it makes none. */
+function renderedEntries(
+  { piece }: Reading,
+  section: Node | undefined,
+  field: string,
+  create = child(section, 'create'),
+): Entries | undefined {
+  if (expectKind('mapping', section, field, piece.problems) === undefined) return undefined;
+  const entries = entriesOf(section).filter(([key]) => key !== 'create' && key !== 'annotations');
+  if (create?.kind !== 'scalar' || !create.plain || switchText(create) !== 'false') return entries;
+  if (entries.length > 0) {
+    // Loading these lines would grant what Argo CD does not, and skipping them could drop a deny.
+    const list = entries.some(([, node]) => holdsPolicyLines(node)) ? piece.problems : piece.remarks;
+    const message = `The chart is told not to create the ConfigMap of ${field}, so its keys never reach Argo CD.`;
+    list.push(
+      problemAt(create, 'helm-create-false', message, 'Remove those keys, or let the chart create it.'),
+    );
+  }
+  return undefined;
+}
+
+/** Many tools have a `projects` key, so only entries with an AppProject's fields count. */
+function* readProjects(reading: Reading, projects: Node | undefined): Steps<void> {
+  const listed = itemsOf(projects).map((spec) => [textAt(spec, 'name'), spec] as const);
+  for (const [name, spec] of [...entriesOf(projects), ...listed]) {
+    const roles = child(spec, 'roles');
+    const isAppProject =
+      (child(spec, 'sourceRepos') ?? child(spec, 'destinations')) !== undefined ||
+      [...itemsOf(roles), ...entriesOf(roles).map(([, role]) => role), roles].some(
+        (role) => (child(role, 'policies') ?? child(role, 'groups')) !== undefined,
+      );
+    if (!isAppProject) continue;
+    if (name !== undefined) yield* readProject(reading, { name, at: spec, spec });
+    else
+      reading.piece.problems.push(problemAt(spec, 'missing-name', 'A project has no name.', 'Give it one.'));
+  }
+}
+
+function remarkOnTemplates(reading: Reading, node: Node): void {
+  if (
+    node.kind === 'scalar' &&
+    node.value.includes('{{') &&
+    /\{\{-?\s*(?:[.$]|include|tpl|range|if)/.test(node.value)
+  ) {
+    const message = 'This value holds a Helm template, which is read as plain text.';
+    reading.piece.remarks.push(
+      problemAt(node, 'unrendered-template', message, 'Load the output of `helm template` instead.'),
+    );
+  }
+  for (const inner of node.kind === 'mapping' ? node.entries.values() : itemsOf(node)) {
+    remarkOnTemplates(reading, inner);
+  }
+}
+
+/** Reads one chart's values, and returns the nodes that it has dealt with. */
+function* readChart(reading: Reading, values: Node): Steps<(Node | undefined)[]> {
+  const server = child(values, 'server');
+  const rbac = child(values, 'configs', 'rbac');
+  const olderRbac = child(server, 'rbacConfig');
+  const projects = [child(values, 'projects'), child(server, 'additionalProjects')];
+  const extraObjects = child(values, 'extraObjects');
+  const projectsBefore = reading.piece.projects.length;
+
+  for (const entries of [
+    renderedEntries(reading, rbac, 'configs.rbac'),
+    renderedEntries(reading, olderRbac, 'server.rbacConfig', child(server, 'rbacConfigCreate')),
+  ]) {
+    if (entries === undefined) continue;
+    for (const [, node] of entries) remarkOnTemplates(reading, node);
+    yield* readRbacData(reading, entries);
+  }
+  const olderConfig = child(server, 'config');
+  for (const entries of [
+    renderedEntries(reading, child(values, 'configs', 'cm'), 'configs.cm'),
+    olderConfig?.kind === 'mapping'
+      ? renderedEntries(reading, olderConfig, 'server.config', child(server, 'configEnabled'))
+      : undefined,
+  ]) {
+    readServerData(reading, entries ?? []);
+  }
+  for (const node of projects) yield* readProjects(reading, node);
+  for (const manifest of itemsOf(extraObjects)) yield* readManifest(reading, manifest);
+  if (reading.piece.projects.length === projectsBefore) return [rbac, olderRbac, extraObjects];
+  for (const node of [...projects, extraObjects]) if (node !== undefined) remarkOnTemplates(reading, node);
+  return [rbac, olderRbac, extraObjects, ...projects];
+}
+
+/** Reads Helm values at any depth of subcharts. Other YAML yields nothing, unless it has a stray policy key. */
+export function* readHelmValues(
+  reading: Reading,
+  values: Node,
+  done = new Set<Node | undefined>(),
+): Steps<void> {
+  for (const node of yield* readChart(reading, values)) done.add(node);
+  for (const [key, node] of entriesOf(values)) {
+    if (done.has(node)) continue;
+    if (node.kind === 'mapping') {
+      yield;
+      yield* readHelmValues(reading, node, done);
+    } else if (isPolicyKey(key) && holdsPolicyLines(node)) {
+      const home = 'configs.rbac in Helm values, or data in a ConfigMap with a kind and a name';
+      reading.piece.problems.push(misplaced(node, quote(key), home));
+    }
+  }
+}

@@ -1,0 +1,71 @@
+import { problemAt, quote } from '../problem.ts';
+import type { Steps } from '../steps.ts';
+import { child, itemsOf, textAt, type Node } from '../yaml/node.ts';
+import { readConfigMap } from './config-map.ts';
+import { readOperatorResource } from './operator.ts';
+import { readProject } from './project.ts';
+import { expectKind, type Reading } from './reading.ts';
+
+function* readAppProject(reading: Reading, manifest: Node): Steps<void> {
+  const name = child(manifest, 'metadata', 'name');
+  if (name?.kind === 'scalar' && name.value !== '') {
+    yield* readProject(reading, { name: name.value, at: name, spec: child(manifest, 'spec'), manifest });
+  } else {
+    reading.piece.problems.push(
+      problemAt(manifest, 'missing-name', 'An AppProject has no name.', 'Set metadata.name.'),
+    );
+  }
+}
+
+function readApplication({ piece }: Reading, manifest: Node): void {
+  const name = textAt(manifest, 'metadata', 'name');
+  const namespace = textAt(manifest, 'metadata', 'namespace');
+  const project = textAt(manifest, 'spec', 'project') || 'default';
+  if (name) piece.applications.push(namespace ? { project, namespace, name } : { project, name });
+}
+
+const ARGO = 'argoproj.io';
+
+/** By lower-case kind, so that a slip of the shift key is caught instead of skipped. */
+const KINDS = new Map([
+  ['configmap', { kind: 'ConfigMap', group: '', read: readConfigMap }],
+  ['appproject', { kind: 'AppProject', group: ARGO, read: readAppProject }],
+  ['argocd', { kind: 'ArgoCD', group: ARGO, read: readOperatorResource }],
+]);
+
+/** Reads a Kubernetes object or a list of them. Items of a typed list, such as ConfigMapList, have no kind. */
+export function* readManifest(reading: Reading, manifest: Node, listedKind = ''): Steps<void> {
+  const { problems, remarks } = reading.piece;
+  const kind = textAt(manifest, 'kind') ?? listedKind;
+  const apiVersion = textAt(manifest, 'apiVersion');
+  const group = apiVersion?.slice(0, Math.max(0, apiVersion.indexOf('/')));
+  if (kind === 'List' || (kind.endsWith('List') && child(manifest, 'items')?.kind === 'sequence')) {
+    for (const item of itemsOf(expectKind('sequence', child(manifest, 'items'), 'items', problems))) {
+      yield* readManifest(reading, item, kind.slice(0, -'List'.length));
+      yield;
+    }
+    return;
+  }
+  if (kind === 'Application' && (group ?? ARGO) === ARGO) return readApplication(reading, manifest);
+
+  const known = KINDS.get(kind.toLowerCase());
+  if (known === undefined) {
+    const isArgo = group === ARGO || kind === '';
+    if (isArgo && (child(manifest, 'spec', 'roles') ?? child(manifest, 'spec', 'rbac')) !== undefined) {
+      const message = `An object with roles or RBAC settings has the kind ${quote(kind)}.`;
+      problems.push(problemAt(manifest, 'wrong-kind', message, 'Set kind to AppProject or ArgoCD.'));
+    }
+  } else if ((group ?? known.group) !== known.group) {
+    // Another product's kind of the same name is none of our business; a near miss of Argo's group is a typo.
+    const list = group === '' || /^argo/i.test(group ?? '') ? problems : remarks;
+    const fix = `Argo CD reads it only as ${known.group === '' ? 'v1' : `${ARGO}/v1alpha1`}.`;
+    const message = `This ${known.kind} has the apiVersion ${quote(apiVersion ?? '')}.`;
+    list.push(problemAt(manifest, 'wrong-api-version', message, fix));
+  } else if (kind !== known.kind) {
+    problems.push(
+      problemAt(manifest, 'wrong-kind', `There is no kind ${quote(kind)}.`, `Write ${known.kind}.`),
+    );
+  } else {
+    yield* known.read(reading, manifest);
+  }
+}

@@ -1,0 +1,35 @@
+import type { LineReader } from '../lines.ts';
+import type { Piece } from '../piece.ts';
+import { problemAt, type Problem } from '../problem.ts';
+import type { Node } from '../yaml/node.ts';
+
+/** One source being read. */
+export interface Reading {
+  readonly piece: Piece;
+  readonly lines: LineReader;
+  readonly configMapName: string;
+}
+
+const KIND_NAMES = { scalar: 'text', sequence: 'a list', mapping: 'a mapping', tagged: 'a tagged value' };
+const KIND_FIXES = {
+  scalar: 'Put it in quotes, or in a block that starts with |.',
+  sequence: 'Start each item with a dash.',
+  mapping: 'Write its keys indented beneath it.',
+};
+
+/** The node, if it is of the wanted kind. Another kind is a problem, never skipped: it might hold a deny. */
+export function expectKind<Kind extends keyof typeof KIND_FIXES>(
+  kind: Kind,
+  node: Node | undefined,
+  field: string,
+  problems: Problem[],
+): Extract<Node, { kind: Kind }> | undefined {
+  if (node === undefined || node.kind === kind) return node as Extract<Node, { kind: Kind }> | undefined;
+  const message = `${field} must be ${KIND_NAMES[kind]}, but is ${KIND_NAMES[node.kind]}.`;
+  problems.push(problemAt(node, 'wrong-type', message, KIND_FIXES[kind]));
+  return undefined;
+}
+
+export function misplaced(node: Node, field: string, home: string): Problem {
+  return problemAt(node, 'misplaced-field', `Argo CD does not read ${field} here.`, `It belongs at ${home}.`);
+}

@@ -1,0 +1,13 @@
+/** One file. */
+export const MAX_SOURCE_BYTES = 32 * 1024 * 1024;
+/** Characters in one `p` or `g` line. */
+export const MAX_LINE_LENGTH = 64 * 1024;
+/** `p` and `g` lines in one source. */
+export const MAX_LINES = 1_000_000;
+/** Comments remembered from one source. Later ones are skipped like blank lines. */
+export const MAX_COMMENTS = 100_000;
+/** Problems reported for one source before reading stops. */
+export const MAX_PROBLEMS = 10_000;
+export const MAX_YAML_DEPTH = 100;
+/** Roughly the characters that YAML aliases may add to one source. */
+export const MAX_ALIAS_EXPANSION = 8 * 1024 * 1024;

@@ -1,0 +1,84 @@
+import { BUILTIN_SOURCE } from './builtins.ts';
+import type { LoadOptions, Origin, Policy, Project } from './model.ts';
+import type { KeyedSetting, Piece } from './piece.ts';
+import { InputError, problemAt, quote, type Problem } from './problem.ts';
+import { contributes, readPiece } from './read.ts';
+import { effectiveSettings, meaningOf } from './settings.ts';
+import { finish, forEachInSteps, type Steps } from './steps.ts';
+
+let builtinPiece: Piece | undefined;
+
+function place({ file, line }: Origin): string {
+  return `${file}:${line}`;
+}
+
+function definitionOf({ rules, bindings, roles, problems }: Project): string {
+  const lines = [...rules, ...bindings].map(({ text }) => text);
+  return JSON.stringify([lines.sort(), roles.flatMap(({ tokens }) => tokens), problems.length > 0]);
+}
+
+function addProject(projects: Map<string, Project>, project: Project, problems: Problem[]): void {
+  const earlier = projects.get(project.name);
+  if (earlier === undefined) projects.set(project.name, project);
+  else if (definitionOf(earlier) !== definitionOf(project)) {
+    const message = `The AppProject ${quote(project.name)} is defined differently at ${place(earlier)} and ${place(project)}.`;
+    problems.push(problemAt(project, 'conflicting-project', message, 'Keep one definition.'));
+  }
+}
+
+function addWritten(written: Map<string, KeyedSetting>, setting: KeyedSetting, problems: Problem[]): void {
+  const earlier = written.get(setting.key);
+  if (earlier === undefined) written.set(setting.key, setting);
+  else if (meaningOf(earlier) !== meaningOf(setting)) {
+    const both = [earlier, setting].map((one) => `${quote(one.value)} at ${place(one)}`).join(' and ');
+    problems.push(
+      problemAt(setting, 'conflicting-setting', `${quote(setting.key)} is ${both}.`, 'Set it in one place.'),
+    );
+  }
+}
+
+function* gather<Item>(pieces: readonly Piece[], listOf: (piece: Piece) => readonly Item[]): Steps<Item[]> {
+  const all: Item[] = [];
+  let visited = 0;
+  for (const piece of pieces) {
+    yield* forEachInSteps(listOf(piece), (item) => all.push(item));
+    if (++visited % 1024 === 0) yield;
+  }
+  return all;
+}
+
+/** Joins pieces into one policy. Throws an InputError with every problem, by source and then by line. */
+export function* mergePieces(given: readonly Piece[], options: LoadOptions = {}): Steps<Policy> {
+  const pieces =
+    options.builtins === false ? given : [(builtinPiece ??= finish(readPiece(BUILTIN_SOURCE))), ...given];
+  const projects = new Map<string, Project>();
+  const writtenSettings = new Map<string, KeyedSetting>();
+  const problems: Problem[] = [];
+  for (const piece of pieces) {
+    const found = [...piece.problems];
+    yield* forEachInSteps(piece.projects, (project) => addProject(projects, project, found));
+    yield* forEachInSteps(piece.settings, (setting) => addWritten(writtenSettings, setting, found));
+    for (const problem of found.sort((a, b) => (a.line ?? 0) - (b.line ?? 0))) problems.push(problem);
+    yield;
+  }
+  if (problems.length > 0) throw new InputError(problems);
+  return {
+    rules: yield* gather(pieces, (piece) => piece.rules),
+    bindings: yield* gather(pieces, (piece) => piece.bindings),
+    comments: yield* gather(pieces, (piece) => piece.comments),
+    applications: yield* gather(pieces, (piece) => piece.applications),
+    remarks: yield* gather(pieces, (piece) => piece.remarks),
+    projects,
+    settings: effectiveSettings(writtenSettings),
+    writtenSettings,
+    sources: given.filter(contributes).map(({ name }) => name),
+  };
+}
+
+/** Refuses sources that hold no policy at all, which nearly always means a wrong path or name. */
+export function requirePolicy(pieces: readonly Piece[], where: string): void {
+  if (pieces.some((piece) => piece.isPolicy || piece.problems.length > 0)) return;
+  const fix = 'Give policy CSV, the RBAC ConfigMap, AppProjects, an ArgoCD resource or Helm values.';
+  const clues = pieces.flatMap(({ remarks }) => remarks);
+  throw new InputError([{ code: 'no-policy', message: `No policy was found in ${where}.`, fix }, ...clues]);
+}

@@ -1,0 +1,93 @@
+import { readHelmValues } from './documents/helm.ts';
+import { readManifest } from './documents/manifest.ts';
+import type { Reading } from './documents/reading.ts';
+import { baseName, formatOf, formatOfName } from './format.ts';
+import { MAX_PROBLEMS, MAX_SOURCE_BYTES } from './limits.ts';
+import { LineReader } from './lines.ts';
+import type { LoadOptions, SourceDocument, SourceText } from './model.ts';
+import { emptyPiece, type Piece } from './piece.ts';
+import { InputError, type Problem } from './problem.ts';
+import { addSetting, isRbacSetting } from './settings.ts';
+import type { Steps } from './steps.ts';
+import { nodeFromObject } from './yaml/from-object.ts';
+import { child, type Node } from './yaml/node.ts';
+import { parseYaml } from './yaml/parse.ts';
+import { LineCounter, splitDocuments } from './yaml/positions.ts';
+
+export const DEFAULT_CONFIG_MAP = 'argocd-rbac-cm';
+
+export function tooLarge(file: string): Problem {
+  const message = `The file is larger than ${MAX_SOURCE_BYTES / 2 ** 20} MiB.`;
+  return { code: 'file-too-large', message, fix: 'Split it into several files.', file };
+}
+
+function* readDocument(reading: Reading, document: Node): Steps<void> {
+  if (document.kind === 'sequence') {
+    for (const item of document.items) yield* readManifest(reading, item);
+  } else if (document.kind === 'scalar') {
+    if (!/^[pg],/.test(document.value)) return;
+    const { file, line } = document;
+    const message = 'These are policy lines, in a file that is read as YAML.';
+    reading.piece.problems.push({ code: 'csv-in-yaml', message, fix: 'End its name in .csv.', file, line });
+  } else {
+    yield* readManifest(reading, document);
+    if (child(document, 'kind') === undefined) yield* readHelmValues(reading, document);
+  }
+}
+
+function* readYaml(reading: Reading, { name, text }: SourceText): Steps<void> {
+  const { problems } = reading.piece;
+  const counter = new LineCounter(text, 1);
+  const budget = { spent: 0 };
+  for (const part of splitDocuments(text)) {
+    let documents: Node[] = [];
+    try {
+      documents = parseYaml(part.text, { file: name, line: counter.lineAt(part.offset) }, budget);
+    } catch (error) {
+      // The next document may have faults of its own to report, unless a limit has been passed.
+      const isSyntax = error instanceof InputError && error.problems[0]?.code === 'invalid-yaml';
+      if (!isSyntax || problems.length >= MAX_PROBLEMS) throw error;
+      problems.push(...error.problems);
+    }
+    for (const document of documents) yield* readDocument(reading, document);
+    yield;
+  }
+}
+
+function* readText(reading: Reading, source: SourceText): Steps<void> {
+  const { piece, lines } = reading;
+  const { name: file, text } = source;
+  if (text.length > MAX_SOURCE_BYTES) throw new InputError([tooLarge(file)]);
+  const format = formatOf(source);
+  if (format === 'csv') {
+    piece.isPolicy = true;
+    yield* lines.read({ file, line: 1, value: text });
+  } else if (format === 'setting') {
+    piece.isPolicy = isRbacSetting(baseName(file));
+    addSetting(piece, baseName(file), { file, line: 1, value: text.replace(/\r?\n$/, '') });
+  } else {
+    yield* readYaml(reading, source);
+    if (formatOfName(file) === undefined && !contributes(piece) && piece.problems.length === 0) {
+      const fix = 'Give policy lines, Argo CD manifests or Helm values.';
+      piece.problems.push({ code: 'no-policy', message: 'This holds nothing that rbacd reads.', fix, file });
+    }
+  }
+}
+
+export function contributes(piece: Piece): boolean {
+  return piece.isPolicy || piece.settings.length > 0 || piece.applications.length > 0;
+}
+
+/** Reads one source by itself. Its faults are in the piece, not thrown, so that all can be reported at once. */
+export function* readPiece(source: SourceDocument, options: LoadOptions = {}): Steps<Piece> {
+  const piece = emptyPiece(source.name);
+  const configMapName = options.configMapName ?? DEFAULT_CONFIG_MAP;
+  const reading = { piece, lines: new LineReader(piece), configMapName };
+  try {
+    yield* 'text' in source ? readText(reading, source) : readDocument(reading, nodeFromObject(source));
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    piece.problems.push(...error.problems);
+  }
+  return piece;
+}
