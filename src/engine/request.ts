@@ -40,6 +40,8 @@ export const REASONS = [
   'default-role-deny',
   'invalid-pattern',
   'reserved-name',
+  'broken-project',
+  'wrong-project',
   'anonymous-disabled',
   'account-disabled',
   ...TOKEN_FAULTS,
@@ -61,6 +63,7 @@ export interface Decision {
 export interface Caller {
   readonly subject: string;
   readonly groups: readonly string[];
+  readonly claims?: Claims;
   decide(resource: string, action: string, object: string): Decision;
 }
 

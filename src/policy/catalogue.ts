@@ -42,11 +42,20 @@ export function isProjectScoped(resource: string): boolean {
   }
 }
 
+/** The text before the first `/`, or all of it. */
+export function firstSegment(object: string): string {
+  const slash = object.indexOf('/');
+  return slash < 0 ? object : object.slice(0, slash);
+}
+
 /** The name of the AppProject that a request is about, if it is about one. */
-export function projectNameOf(resource: string, object: string): string | undefined {
+export function projectNameOf(
+  resource: string,
+  object: string,
+  segment = firstSegment(object),
+): string | undefined {
   if (resource === 'projects') return object;
-  const slash = isProjectScoped(resource) ? object.indexOf('/') : -1;
-  return slash < 0 ? undefined : object.slice(0, slash);
+  return segment.length < object.length && isProjectScoped(resource) ? segment : undefined;
 }
 
 /** The project of a subject of the form `proj:PROJECT:ROLE`. */

@@ -1,0 +1,20 @@
+import type { Claims } from './request.ts';
+
+/** The subject that Argo CD takes from a token, and the claim that it came from. */
+export function subjectOfClaims(claims: Claims): { readonly name: string; readonly claim: string } {
+  const federated = (claims['federated_claims'] as Claims | null | undefined)?.['user_id'];
+  if (typeof federated === 'string' && federated !== '')
+    return { name: federated, claim: 'federated_claims.user_id' };
+  return { name: typeof claims['sub'] === 'string' ? claims['sub'] : '', claim: 'sub' };
+}
+
+/** The string values of the claims that `scopes` names. */
+export function groupsOfClaims(claims: Claims, scopes: readonly string[]): string[] {
+  const groups: string[] = [];
+  for (const scope of scopes) {
+    const value = claims[scope];
+    if (typeof value === 'string') groups.push(value);
+    else if (Array.isArray(value)) for (const item of value) if (typeof item === 'string') groups.push(item);
+  }
+  return groups;
+}

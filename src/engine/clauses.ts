@@ -1,0 +1,99 @@
+import { MATCH_ANYTHING, type MatchMode, Pattern } from '../patterns/pattern.ts';
+import type { Rule } from '../policy/model.ts';
+
+// What a matching clause does to the identities that hold it.
+export const ALLOWS = 1;
+/** Refuses the identity in Argo CD: a deny, or a regex that does not compile. */
+export const BLOCKS = 2;
+/** Counts as a deny in the strict steps. */
+export const DENIES_STRICTLY = 4;
+
+/** One reading of a rule. Most rules have one; a miswritten rule has a different one for each semantics. */
+export interface Clause {
+  readonly holder: string;
+  readonly resource: Pattern;
+  readonly action: Pattern;
+  readonly object: Pattern;
+  readonly effects: number;
+  readonly rule: Rule;
+}
+
+/** Compiles each distinct pattern once. */
+export class PatternTable {
+  readonly mode: MatchMode;
+  readonly #patterns = new Map<string, Pattern>();
+
+  constructor(mode: MatchMode) {
+    this.mode = mode;
+  }
+
+  get(source: string): Pattern {
+    let pattern = this.#patterns.get(source);
+    if (pattern === undefined) this.#patterns.set(source, (pattern = new Pattern(source, this.mode)));
+    return pattern;
+  }
+}
+
+const isInvalid = (pattern: Pattern): boolean => pattern.error !== undefined;
+const failClosed = (pattern: Pattern): Pattern => (isInvalid(pattern) ? MATCH_ANYTHING : pattern);
+
+export function meansDeny({ effect }: Rule): boolean {
+  return effect !== 'allow' && trimSpace(effect).toLowerCase().startsWith('deny');
+}
+
+// Wider than Go's white space by U+FEFF, so that no invisible character hides a deny.
+function trimSpace(field: string): string {
+  const isSpace = (index: number): boolean => field[index] === '\u0085' || field[index]!.trim() === '';
+  let [start, end] = [0, field.length];
+  while (start < end && isSpace(start)) start++;
+  while (start < end && isSpace(end - 1)) end--;
+  return field.slice(start, end);
+}
+
+/** A deny with the stray spaces taken out of its fields. */
+export function trimmedRule(rule: Rule): Rule {
+  const { subject, resource, action, object } = rule;
+  return {
+    ...rule,
+    subject: trimSpace(subject),
+    resource: trimSpace(resource),
+    action: trimSpace(action),
+    object: trimSpace(object),
+  };
+}
+
+/** Spells out what a rule does, so that deciding needs no special case for bad patterns or miswritten denies. */
+export function clausesOf(rule: Rule, patterns: PatternTable): Clause[] {
+  const clauses: Clause[] = [];
+  const fieldsOf = (reading: Rule): Pattern[] => [
+    patterns.get(reading.resource),
+    patterns.get(reading.action),
+    patterns.get(reading.object),
+  ];
+  const add = (holder: string, fields: readonly Pattern[], effects: number): void => {
+    const [resource = MATCH_ANYTHING, action = MATCH_ANYTHING, object = MATCH_ANYTHING] = fields;
+    clauses.push({ holder, resource, action, object, effects, rule });
+  };
+
+  const fields = fieldsOf(rule);
+  const firstInvalid = fields.findIndex(isInvalid);
+  if (firstInvalid < 0) {
+    if (rule.effect === 'allow') add(rule.subject, fields, ALLOWS);
+    if (rule.effect === 'deny') add(rule.subject, fields, BLOCKS | DENIES_STRICTLY);
+  } else {
+    // Argo CD gives up on the identity when the fields before an invalid regex match, whatever the effect.
+    if (patterns.mode === 'regex') add(rule.subject, fields.slice(0, firstInvalid), BLOCKS);
+    if (rule.effect === 'deny') add(rule.subject, fields.map(failClosed), DENIES_STRICTLY);
+  }
+
+  if (meansDeny(rule)) {
+    const trimmed = trimmedRule(rule);
+    const trimmedFields = fieldsOf(trimmed);
+    const asWritten =
+      rule.effect === 'deny' &&
+      trimmed.subject === rule.subject &&
+      trimmedFields.every((pattern, index) => pattern === fields[index]);
+    if (!asWritten) add(trimmed.subject, trimmedFields.map(failClosed), DENIES_STRICTLY);
+  }
+  return clauses;
+}

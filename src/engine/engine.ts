@@ -1,0 +1,115 @@
+import type { Policy } from '../policy/model.ts';
+import { CallerCache } from './caller-cache.ts';
+import { ClaimedCaller, CompiledCaller, refusedCaller } from './caller.ts';
+import { groupsOfClaims, subjectOfClaims } from './claims.ts';
+import { Evaluator, type Trace } from './evaluator.ts';
+import type {
+  AccessRequest,
+  CacheStats,
+  Caller,
+  Check,
+  Claims,
+  Decision,
+  EngineOptions,
+  Principal,
+  Semantics,
+  TokenFault,
+} from './request.ts';
+import type { Tables } from './tables.ts';
+
+export const DEFAULT_CACHE_BYTES = 32 * 1024 * 1024;
+
+const NO_GROUPS: readonly string[] = [];
+const REFUSED_ANONYMOUS = refusedCaller('anonymous-disabled');
+const NO_CACHE: CacheStats = { hits: 0, misses: 0, entries: 0, bytes: 0 };
+
+interface PrincipalFields {
+  readonly subject?: string;
+  readonly groups?: readonly string[];
+  readonly claims?: Claims;
+  readonly anonymous?: boolean;
+}
+
+/** One revision of a policy, ready to decide. Made by `compile`. */
+export class Engine {
+  readonly policy: Policy;
+  readonly semantics: Semantics;
+  readonly directGroupGrants: boolean;
+  /** The compiled form, for explanations and analysis. Not part of the package's stable interface. */
+  readonly tables: Tables;
+  readonly #evaluator: Evaluator;
+  readonly #cache: CallerCache<CompiledCaller> | undefined;
+
+  constructor(tables: Tables, options: EngineOptions) {
+    const { semantics = 'strict', directGroupGrants = false, cacheBytes = DEFAULT_CACHE_BYTES } = options;
+    if (semantics !== 'strict' && semantics !== 'argocd')
+      throw new TypeError('semantics must be strict or argocd.');
+    this.policy = tables.policy;
+    this.tables = tables;
+    this.semantics = semantics;
+    this.directGroupGrants = directGroupGrants;
+    this.#evaluator = new Evaluator(tables, semantics, directGroupGrants);
+    this.#cache = cacheBytes > 0 ? new CallerCache(cacheBytes) : undefined;
+  }
+
+  decide(request: AccessRequest): Decision {
+    return this.caller(request).decide(request.resource, request.action, request.object);
+  }
+
+  /** Resolves a principal once, for many decisions. Throws a TypeError unless it has exactly one form. */
+  caller(principal: Principal): Caller {
+    const { subject, groups, claims, anonymous }: PrincipalFields = principal;
+    const { scopes, anonymousEnabled } = this.policy.settings;
+    if (claims === undefined && anonymous === undefined) {
+      if (typeof subject === 'string' && (groups === undefined || Array.isArray(groups))) {
+        return this.#compiled(subject, groups ?? NO_GROUPS);
+      }
+    } else if (subject === undefined && groups === undefined) {
+      if (anonymous === undefined && typeof claims === 'object') {
+        return new ClaimedCaller(
+          this.#compiled(subjectOfClaims(claims).name, groupsOfClaims(claims, scopes)),
+          claims,
+        );
+      }
+      if (anonymous === true && claims === undefined) {
+        return anonymousEnabled ? this.#compiled('', NO_GROUPS) : REFUSED_ANONYMOUS;
+      }
+    }
+    throw new TypeError('A principal is exactly one of {subject, groups?}, {claims} and {anonymous: true}.');
+  }
+
+  /** The caller behind a token that was not accepted. */
+  refusedCaller(fault: TokenFault): Caller {
+    return refusedCaller(fault);
+  }
+
+  /** Decides, with the trace of the evaluation that gave the answer. A caller refused outright leaves none. */
+  trace(
+    caller: Caller,
+    { resource, action, object }: Check,
+  ): { decision: Decision; trace: Trace | undefined } {
+    const traces: Trace[] = (this.#evaluator.traces = []);
+    try {
+      const decision = caller.decide(resource, action, object);
+      return { decision, trace: traces.find((trace) => trace.decision === decision) };
+    } finally {
+      this.#evaluator.traces = undefined;
+    }
+  }
+
+  cacheStats(): CacheStats {
+    return this.#cache?.stats() ?? NO_CACHE;
+  }
+
+  #compiled(subject: string, groups: readonly string[]): CompiledCaller {
+    const cache = this.#cache;
+    let caller = cache?.get(subject, groups);
+    if (caller !== undefined) return caller;
+    caller = new CompiledCaller(subject, groups, this.#evaluator, this.policy.settings);
+    if (cache?.wants(subject)) {
+      caller.save();
+      cache.set(caller);
+    }
+    return caller;
+  }
+}

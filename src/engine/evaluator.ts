@@ -1,0 +1,133 @@
+import { firstSegment, projectNameOf } from '../policy/catalogue.ts';
+import type { Clause } from './clauses.ts';
+import { Findings } from './findings.ts';
+import { type Edge, HAS_GLOBAL_BINDING, HAS_GLOBAL_RULES, HAS_PROJECT_BINDING } from './names.ts';
+import { DEFAULT_ROLE, EVERYONE, GROUP, Reach, SUBJECT } from './reach.ts';
+import type { Decision, Semantics } from './request.ts';
+import type { Visitor } from './shelf.ts';
+import type { CompiledProject, Tables } from './tables.ts';
+import {
+  combine,
+  judgeEachAlone,
+  judgeTogether,
+  type Jury,
+  NO_MATCH,
+  refusal,
+  type Verdict,
+} from './verdicts.ts';
+
+/** What the evaluator needs to know of a caller, beside its reach. */
+export interface Standing {
+  readonly subject: string;
+  /** The project of a `proj:P:R` subject. */
+  readonly tokenProject: string | undefined;
+  /** Set when strict refuses this caller whatever it asks. */
+  readonly barred: Verdict | undefined;
+}
+
+/** What one evaluation saw. Explanations are made from this, so they cannot disagree with the decision. */
+export interface Trace {
+  readonly action: string;
+  readonly project: CompiledProject | undefined;
+  readonly matched: ReadonlySet<Clause>;
+  readonly argocd: Verdict;
+  readonly strictSteps: Verdict;
+  readonly decision: Decision;
+}
+
+const BASELINE = DEFAULT_ROLE | EVERYONE;
+
+/** Answers one resource, action and object under both semantics, for the caller in `reach`. */
+export class Evaluator implements Jury, Visitor<Edge> {
+  readonly reach: Reach;
+  readonly findings: Findings;
+  /** The caller whose names are in `reach`. */
+  occupant: Standing | undefined;
+  /** Collects a trace of each evaluation while set. */
+  traces: Trace[] | undefined;
+  standings = 0;
+  readonly #tables: Tables;
+  readonly #semantics: Semantics;
+  readonly #directGroupGrants: boolean;
+  /** The last evaluation in which a slot was the first field of one of the project's `g` lines. */
+  readonly #boundIn: Float64Array;
+  #evaluation = 0;
+
+  constructor(tables: Tables, semantics: Semantics, directGroupGrants: boolean) {
+    this.#tables = tables;
+    this.#semantics = semantics;
+    this.#directGroupGrants = directGroupGrants;
+    this.reach = new Reach(tables.names, tables.mostEdges);
+    this.findings = new Findings(this.reach);
+    this.#boundIn = new Float64Array(tables.names.texts.length);
+  }
+
+  evaluate(caller: Standing, resource: string, action: string, object: string): Decision {
+    const { reach, findings } = this;
+    const { index, projects, defaultRoleIsLockout } = this.#tables;
+    const segment = firstSegment(object);
+    const projectName = projectNameOf(resource, object, segment);
+    const project = projectName === undefined ? undefined : projects.get(projectName);
+    const isToken = project !== undefined && caller.tokenProject !== undefined;
+    const isForeignToken = isToken && caller.tokenProject !== projectName;
+    const own = isToken ? SUBJECT : SUBJECT | GROUP;
+
+    this.#evaluation++;
+    reach.leaveProject();
+    findings.start(resource, action, object);
+    index.visitCandidates(reach, object, segment, findings);
+
+    // Argo CD tries the baseline on the global rules first, and never sees a broken project's lines.
+    const joins = project !== undefined && !project.broken && !isForeignToken;
+    let argocd = this.#judgeEachAlone(joins || isForeignToken ? BASELINE : BASELINE | own);
+    if (project !== undefined) {
+      this.#enter(project);
+      // A project's edge into the global graph changes who holds the global rules.
+      if (reach.flagsReachedByProject() & (HAS_GLOBAL_RULES | HAS_GLOBAL_BINDING)) {
+        findings.start(resource, action, object);
+        index.visitCandidates(reach, object, segment, findings);
+      }
+      project.index.visitCandidates(reach, object, segment, findings);
+      if (joins && !argocd.allowed) argocd = this.#judgeEachAlone(DEFAULT_ROLE | own);
+    }
+
+    this.standings = own;
+    let strictSteps =
+      caller.barred ?? judgeTogether(findings, reach, this, caller.subject, defaultRoleIsLockout);
+    // Where just one side finds a grant and the other has no rule to blame, the cause is known.
+    if (strictSteps.allowed && argocd === NO_MATCH)
+      argocd = refusal(isForeignToken ? 'wrong-project' : 'broken-project');
+    if (argocd.allowed && strictSteps === NO_MATCH) strictSteps = refusal('reserved-name', argocd.rule);
+
+    const decision = combine(argocd, strictSteps, this.#semantics);
+    this.traces?.push({ action, project, matched: findings.matchedClauses(), argocd, strictSteps, decision });
+    return decision;
+  }
+
+  isBound(slot: number): boolean {
+    return (
+      this.#directGroupGrants ||
+      (this.reach.flagsAt[slot]! & HAS_GLOBAL_BINDING) !== 0 ||
+      this.#boundIn[slot] === this.#evaluation
+    );
+  }
+
+  /** Follows one of the project's `g` lines. */
+  visit(edge: Edge, slot: number): void {
+    this.#boundIn[slot] = this.#evaluation;
+    this.reach.link(slot, edge.role);
+  }
+
+  #enter({ edges }: CompiledProject): void {
+    const { reach } = this;
+    for (let from = 0, to = reach.size; from < to; from = to, to = reach.size) {
+      edges.visitReached(reach, from, to, HAS_PROJECT_BINDING, this);
+      reach.followGlobalEdges();
+    }
+  }
+
+  #judgeEachAlone(standings: number): Verdict {
+    this.standings = standings;
+    return judgeEachAlone(this.findings, this.reach, this);
+  }
+}

@@ -1,0 +1,69 @@
+import type { Binding } from '../policy/model.ts';
+
+// What is known of a name from the policy.
+export const HAS_GLOBAL_BINDING = 1;
+export const HAS_PROJECT_BINDING = 2;
+export const HAS_RULES = 4;
+/** Holds a rule that is looked at whatever the object. */
+export const HAS_BROAD_RULES = 8;
+export const HAS_GLOBAL_RULES = 16;
+/** As a group, this name could be taken for an account or a role. */
+export const RESERVED = 32;
+
+/** A `g` line, with its role as a number. */
+export interface Edge {
+  readonly role: number;
+  readonly binding: Binding;
+}
+
+const NO_EDGES: readonly Edge[] = [];
+
+/** Numbers every subject, group and role of one revision, and holds the global role graph. */
+export class Names {
+  readonly texts: string[] = [];
+  readonly traits: number[] = [];
+  readonly #ids = new Map<string, number>();
+  readonly #edges: (Edge[] | undefined)[] = [];
+  readonly #accounts: ReadonlyMap<string, unknown>;
+
+  constructor(accounts: ReadonlyMap<string, unknown>) {
+    this.#accounts = accounts;
+  }
+
+  find(name: string): number | undefined {
+    return this.#ids.get(name);
+  }
+
+  /** Adds the name if it is new, gives it the traits, and returns its number. */
+  add(name: string, traits = 0): number {
+    let id = this.#ids.get(name);
+    if (id === undefined) {
+      id = this.texts.push(name) - 1;
+      this.#ids.set(name, id);
+      this.traits.push(this.isReserved(name) ? RESERVED : 0);
+      this.#edges.push(undefined);
+    }
+    this.traits[id]! |= traits;
+    return id;
+  }
+
+  bindGlobally(binding: Binding): void {
+    const member = this.add(binding.member, HAS_GLOBAL_BINDING);
+    const edge = { role: this.add(binding.role), binding };
+    const edges = this.#edges[member];
+    if (edges) edges.push(edge);
+    else this.#edges[member] = [edge];
+  }
+
+  globalEdgesFrom(id: number): readonly Edge[] {
+    return this.#edges[id] ?? NO_EDGES;
+  }
+
+  globalBindingsOf(member: string): Binding[] {
+    return this.globalEdgesFrom(this.find(member) ?? -1).map((edge) => edge.binding);
+  }
+
+  isReserved(name: string): boolean {
+    return name === '' || name.startsWith('role:') || name.startsWith('proj:') || this.#accounts.has(name);
+  }
+}

@@ -1,0 +1,18 @@
+export { compile } from './engine/compile.ts';
+export type { Engine } from './engine/engine.ts';
+export { explain } from './engine/explain.ts';
+export type { ChainLink, Explanation, Identity, MatchedRule, NearMiss } from './engine/explanation.ts';
+export type {
+  AccessRequest,
+  Caller,
+  Check,
+  Claims,
+  Decision,
+  EngineOptions,
+  Principal,
+  Reason,
+  Semantics,
+} from './engine/request.ts';
+export { type LoadOptions, loadPolicy } from './policy/load.ts';
+export type { Binding, Origin, Policy, Project, Rule, Settings, SourceText } from './policy/model.ts';
+export { formatProblem, InputError, type Problem } from './policy/problem.ts';
