@@ -14,9 +14,9 @@ function outcome(source, mode, value) {
 
 const textOf = (units, maxLength) => fc.string({ unit: fc.constantFrom(...units), maxLength, size: 'max' });
 const values = fc.array(textOf(['a', 'b', '/', '-', '1', '\n', '😀'], 5), { minLength: 12, maxLength: 12 });
-const GLOB_UNITS = [...'aab/**?{{,}}[]!-\\', '😀', '[a-b]', '{a,b}'];
+const GLOB_UNITS = [...'aab/**?{{,}}[]!-\\'.split(''), '😀', '[a-b]', '{a,b}'];
 const REGEX_UNITS = [
-  ...'aab/..*+?()|^$[]-{}\\1',
+  ...'aab/..*+?()|^$[]-{}\\1'.split(''),
   '😀',
   '.*',
   '(a|b)',
