@@ -1,0 +1,96 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { EngineOptions } from '../../src/engine/request.ts';
+import { writeSources } from '../installation-files.ts';
+import { generateInstallation, type Installation } from '../installation.ts';
+import { measureCasbin } from '../peers/casbin.ts';
+import type { Run, Suite } from '../suite.ts';
+import { assertAgreement } from '../support/agreement.ts';
+import { runProbe } from '../support/processes.ts';
+import { interleave, medianOf } from '../support/rounds.ts';
+import { coldRequests, distinctRequests, repeatingRequests, sharedBatches } from '../workload.ts';
+
+type Timing = { nanos: number; answers: boolean[] };
+type Loading = Record<'millis' | 'compileMillis' | 'residentMegabytes', number>;
+
+const REQUESTS = 30_000;
+const COLD_CALLERS = 20_000;
+
+/** Writes a workload as the probes read it: a JSON array on each line. */
+function writeWorkload({ folder }: Run, name: string, items: readonly object[], perLine = 100): string {
+  const lines = Array.from({ length: Math.ceil(items.length / perLine) }, (_, line) =>
+    JSON.stringify(items.slice(line * perLine, (line + 1) * perLine)),
+  );
+  const file = join(folder, `${name}.jsonl`);
+  writeFileSync(file, lines.join('\n'));
+  return file;
+}
+
+/** Decides each workload in turn, in one fresh process. */
+function decide(
+  policy: string,
+  workloads: readonly string[],
+  options: EngineOptions = {},
+): Promise<Timing[]> {
+  return runProbe('decide', { policy, workloads, options });
+}
+
+async function measureWarm(run: Run, installation: Installation, policy: string): Promise<void> {
+  const { report, rounds, folder } = run;
+  const requests = distinctRequests(installation, 2 * REQUESTS);
+  const workloads = [
+    writeWorkload(run, 'warm-up', requests.slice(REQUESTS)),
+    writeWorkload(run, 'distinct', requests.slice(0, REQUESTS)),
+    writeWorkload(run, 'repeating', repeatingRequests(installation, REQUESTS)),
+    writeWorkload(run, 'shared', sharedBatches(installation, 1000, 100), 1),
+  ];
+  let answers: boolean[] = [];
+  const timed = await medianOf(rounds, async () => {
+    const [, distinct, repeating, shared] = await decide(policy, workloads);
+    answers = distinct!.answers;
+    return { distinct: distinct!.nanos, repeating: repeating!.nanos, shared: shared!.nanos };
+  });
+  const loading = await medianOf(rounds, () =>
+    runProbe<Loading>('load', { policy, requestsFile: workloads[0] }),
+  );
+  const casbin = await measureCasbin(installation, requests.slice(0, answers.length), folder);
+  assertAgreement('node-casbin', requests.slice(0, casbin.answers.length), answers, casbin.answers);
+
+  report.add('requests allowed', (100 * answers.filter(Boolean).length) / answers.length, '%');
+  report.add('decision, distinct requests', timed.distinct, 'ns', { under: 500 });
+  report.add('decision, repeating requests', timed.repeating, 'ns');
+  report.add('decision, 100 for each caller', timed.shared, 'ns');
+  report.add('decision, node-casbin', casbin.nanos, 'ns');
+  report.add('speed against node-casbin', casbin.nanos / timed.distinct, 'x');
+  report.add('load and compile', loading.millis, 'ms', { under: 300 });
+  report.add('compile alone', loading.compileMillis, 'ms');
+  report.add('resident memory', loading.residentMegabytes, 'MB', { under: 120 });
+}
+
+async function measureCold(run: Run, installation: Installation, policy: string): Promise<void> {
+  const workloads = [1, 2].map((seed) =>
+    writeWorkload(run, `cold-${seed}`, coldRequests(installation, COLD_CALLERS, 100 + seed)),
+  );
+  const afterWarmUp = (options: EngineOptions) => async () => ({
+    nanos: (await decide(policy, workloads, options))[1]!.nanos,
+  });
+  const { cached, uncached } = await interleave(run.rounds, {
+    cached: afterWarmUp({}),
+    uncached: afterWarmUp({ cacheBytes: 0 }),
+  });
+  run.report.add('decision, new callers', cached.nanos, 'ns');
+  run.report.add('decision, new callers, no cache', uncached.nanos, 'ns');
+  run.report.add("the cache's cost on new callers", 100 * (cached.nanos / uncached.nanos - 1), '%', {
+    under: 10,
+  });
+}
+
+export default {
+  summary: 'the engine in process, beside node-casbin',
+  async run(run) {
+    const installation = generateInstallation({ rules: run.size });
+    const policy = writeSources(installation.sources, join(run.folder, 'policy'));
+    await measureWarm(run, installation, policy);
+    await measureCold(run, installation, policy);
+  },
+} satisfies Suite;

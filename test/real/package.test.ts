@@ -1,0 +1,91 @@
+import { execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { cpSync, existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+import { promisify } from 'node:util';
+import request from 'supertest';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
+import { freePort } from './support/programs.ts';
+
+const ROOT = fileURLToPath(new URL('../..', import.meta.url));
+const INSTALL_TIMEOUT_MS = 300_000;
+const NPM_FLAGS = ['--prefer-offline', '--no-audit', '--no-fund'];
+const SYNC = { resource: 'applications', action: 'sync', object: 'payments/api' };
+
+const scratch = mkdtempSync(join(tmpdir(), 'rbacd-package-'));
+const repository = join(scratch, 'repository');
+
+async function run(cwd, command, ...args) {
+  return (await promisify(execFile)(command, args, { cwd, maxBuffer: 2 ** 24 })).stdout.trim();
+}
+
+// The working tree as a fresh clone would have it: with uncommitted edits, without dist or node_modules.
+beforeAll(async () => {
+  const files = await run(ROOT, 'git', 'ls-files', '-z', '--cached', '--others', '--exclude-standard');
+  for (const file of files.split('\0').filter((file) => file && existsSync(join(ROOT, file)))) {
+    cpSync(join(ROOT, file), join(repository, file));
+  }
+  const settings = ['user.name=test', 'user.email=test@example.com', 'commit.gpgsign=false'];
+  await run(repository, 'git', 'init');
+  await run(repository, 'git', 'add', '.');
+  await run(repository, 'git', ...settings.flatMap((setting) => ['-c', setting]), 'commit', '-qm', 'Package');
+});
+
+afterAll(() => rmSync(scratch, { recursive: true, force: true }));
+
+async function packTarball() {
+  await run(repository, 'npm', 'ci', '--ignore-scripts', ...NPM_FLAGS);
+  const output = await run(repository, 'npm', 'pack', '--pack-destination', scratch);
+  return join(scratch, output.split('\n').at(-1));
+}
+
+describe.each([
+  ['tarball', packTarball],
+  ['git URL', async () => `git+${pathToFileURL(repository).href}`],
+])('installed from a %s', (name, locate) => {
+  const project = join(scratch, name);
+
+  beforeAll(async () => {
+    mkdirSync(project);
+    writeFileSync(join(project, 'package.json'), '{ "private": true, "type": "module" }');
+    await run(project, 'npm', 'install', ...NPM_FLAGS, await locate());
+  }, INSTALL_TIMEOUT_MS);
+
+  it('serves the right answers, and stops cleanly', async () => {
+    const port = await freePort();
+    const bin = join(project, 'node_modules', '.bin', 'rbacd');
+    const flags = ['--policy', join(repository, 'examples'), '--port', `${port}`];
+    const server = spawn(bin, ['serve', ...flags], { cwd: project, stdio: ['ignore', 'ignore', 'inherit'] });
+    onTestFinished(() => void server.kill('SIGKILL'));
+    const api = request(`http://127.0.0.1:${port}`);
+    await vi.waitFor(() => api.get('/readyz').expect(200), { timeout: 20_000 });
+
+    const ask = async (groups) =>
+      (
+        await api
+          .post('/v1/enforce')
+          .send({ subject: 'dev@example.com', groups, ...SYNC })
+          .expect(200)
+      ).body;
+    expect(await ask(['payments-devs'])).toMatchObject({ allowed: true });
+    expect(await ask([])).toMatchObject({ allowed: false });
+    await api.get('/docs').redirects(1).expect(200);
+
+    server.kill('SIGTERM');
+    expect(await once(server, 'exit')).toEqual([0, null]);
+  });
+
+  it('decides as a library, and ships its types', async () => {
+    const script = `
+      import { compile, loadPolicy } from 'rbacd';
+      const text = 'p, alice, applications, sync, payments/*, allow';
+      const engine = compile(loadPolicy([{ name: 'policy.csv', text }]));
+      const ask = (subject) => engine.decide({ subject, ...${JSON.stringify(SYNC)} }).allowed;
+      console.log(JSON.stringify([ask('alice'), ask('bob')]));`;
+    writeFileSync(join(project, 'main.js'), script);
+    expect(await run(project, process.execPath, 'main.js')).toBe('[true,false]');
+    expect(existsSync(join(project, 'node_modules', 'rbacd', 'dist', 'index.d.ts'))).toBe(true);
+  });
+});
