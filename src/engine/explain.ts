@@ -77,7 +77,8 @@ function couldDecide({ kind, name }: Identity, { engine, trace }: Inquiry): bool
     kind === 'everyone' || (kind === 'group' ? engine.tables.names.isReserved(name) : name === '');
   if (reason === 'default-role' || reason === 'default-role-deny') return kind === 'default-role';
   if (reason === 'reserved-name') return reserved;
-  if (engine.semantics === 'argocd' || reason === 'invalid-pattern') return true;
+  const judgedAlone = engine.semantics === 'argocd' || reason !== trace.strictSteps.reason;
+  if (judgedAlone || reason === 'invalid-pattern') return true;
   return reason === 'allow-rule'
     ? kind !== 'default-role' && !reserved
     : kind === 'subject' || kind === 'group';

@@ -1,0 +1,59 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { compile, explain, loadPolicy } from '../../src/index.ts';
+import { scenarios } from '../conformance/vectors.ts';
+import { checks, policySources, principals } from './arbitraries.ts';
+import { referenceModel } from './reference.ts';
+
+const several = (item, length) => fc.array(item, { minLength: length, maxLength: length });
+
+test('the reference model passes the conformance vectors', () => {
+  const wrong = scenarios.flatMap(({ sources, cases }) => {
+    const decide = referenceModel(loadPolicy(sources));
+    return cases.filter(({ request, argocd, strict }) => {
+      if (request.claims) return false;
+      const answer = decide(request);
+      return answer.argocd !== argocd || answer.strict !== strict;
+    });
+  });
+  expect(wrong).toEqual([]);
+});
+
+test('the engine agrees with the reference model, and so do its explanations', () => {
+  const reasonsSeen = new Set();
+  fc.assert(
+    fc.property(
+      policySources,
+      several(principals, 5),
+      several(checks, 8),
+      fc.boolean(),
+      (sources, callers, asked, directGroupGrants) => {
+        const policy = loadPolicy(sources);
+        const model = referenceModel(policy, { directGroupGrants });
+        const engines = ['strict', 'argocd'].map((semantics) =>
+          compile(policy, { semantics, directGroupGrants }),
+        );
+        // Callers take turns, so that each is built afresh at first and restored from the cache later.
+        for (const request of asked.flatMap((check) => callers.map((caller) => ({ ...caller, ...check })))) {
+          const expected = model(request);
+          for (const engine of engines) {
+            const { allowed, reason, rule, argocdAllows, strictRefuses } = engine.decide(request);
+            const differs = argocdAllows ?? strictRefuses ?? false;
+            expect([request, allowed, differs]).toEqual([
+              request,
+              expected[engine.semantics],
+              expected.argocd !== expected.strict,
+            ]);
+            const explanation = explain(engine, engine.caller(request), request);
+            expect([explanation.allowed, explanation.reason]).toEqual([allowed, reason]);
+            expect(explanation.rules.find(({ deciding }) => deciding)?.text).toBe(rule?.text);
+            reasonsSeen.add(reason);
+          }
+        }
+      },
+    ),
+    { seed: 7, numRuns: 200, endOnFailure: true },
+  );
+  // The generator is worth little unless it reaches every way of deciding.
+  expect(reasonsSeen.size).toBe(11);
+});

@@ -1,0 +1,102 @@
+import { Pattern } from '../../src/patterns/pattern.ts';
+
+// The rules of docs/semantics.md, written as plainly as possible: no index, no cache, no shared state.
+
+const PROJECT_SCOPED = ['applications', 'applicationsets', 'logs', 'exec', 'clusters', 'repositories'];
+const FIELDS = ['resource', 'action', 'object'];
+
+export function referenceModel(policy, { directGroupGrants = false } = {}) {
+  const { defaultRole, matchMode, accounts, anonymousEnabled, rollbackEnforced, fineGrainedInheritance } =
+    policy.settings;
+  const compiled = new Map();
+  const pattern = (source) =>
+    compiled.get(source) ?? compiled.set(source, new Pattern(source, matchMode)).get(source);
+  const invalid = (source) => pattern(source).error !== undefined;
+  const joined = (project) => ({
+    rules: [...policy.rules, ...(project?.rules ?? [])],
+    bindings: [...policy.bindings, ...(project?.bindings ?? [])],
+  });
+
+  function held(name, { bindings }) {
+    let names = [name];
+    for (let depth = 0; depth < 10; depth++) {
+      const roles = bindings.filter(({ member }) => names.includes(member)).map(({ role }) => role);
+      names = [...new Set([...names, ...roles])];
+    }
+    return names;
+  }
+
+  function allowedAlone(name, lines, request) {
+    const names = held(name, lines);
+    let allowed = false;
+    for (const rule of lines.rules.filter(({ subject }) => names.includes(subject))) {
+      const stop = FIELDS.find((field) => !pattern(rule[field]).matches(request[field]));
+      if (stop === undefined ? rule.effect === 'deny' : matchMode === 'regex' && invalid(rule[stop]))
+        return false;
+      if (stop === undefined && rule.effect === 'allow') allowed = true;
+    }
+    return allowed;
+  }
+
+  function strictDenies(name, lines, request) {
+    const names = held(name, lines);
+    const trimmed = lines.rules
+      .filter(({ effect }) => effect.trim().toLowerCase().startsWith('deny'))
+      .map((rule) => Object.fromEntries(['subject', ...FIELDS].map((field) => [field, rule[field].trim()])));
+    return [...lines.rules.filter(({ effect }) => effect === 'deny'), ...trimmed].filter(
+      (rule) =>
+        names.includes(rule.subject) &&
+        FIELDS.every((field) => invalid(rule[field]) || pattern(rule[field]).matches(request[field])),
+    );
+  }
+
+  const lockout = strictDenies(defaultRole, policy, {
+    resource: 'applications',
+    action: 'get',
+    object: '*/*',
+  }).some(({ object }) => !invalid(object) || (matchMode === 'regex' && ['*', '*/*'].includes(object)));
+
+  function decideAction(request) {
+    const { subject, resource, object } = request;
+    const scoped = PROJECT_SCOPED.includes(resource) && object.includes('/');
+    const project = policy.projects.get(
+      resource === 'projects' ? object : scoped ? object.split('/')[0] : undefined,
+    );
+    const tokenProject = project && /^proj:([^:]*):[^:]*$/.exec(subject)?.[1];
+    const groups = tokenProject === undefined ? request.groups : [];
+    const defaults = defaultRole === '' ? [] : [defaultRole];
+    const bound = (lines) =>
+      groups.filter((group) => directGroupGrants || lines.bindings.some(({ member }) => member === group));
+
+    const seen = joined(project?.problems.length === 0 ? project : undefined);
+    const argocd =
+      [...defaults, ''].some((name) => allowedAlone(name, policy, request)) ||
+      ((tokenProject === undefined || tokenProject === project.name) &&
+        [...defaults, subject, ...bound(seen)].some((name) => allowedAlone(name, seen, request)));
+
+    const all = joined(project);
+    const denies = (name) => strictDenies(name, all, request).length > 0;
+    const allows = (name) => name !== '' && allowedAlone(name, all, request);
+    const trusted = (group) => !accounts.has(group) && !/^(role|proj):/.test(group);
+    function strictSteps() {
+      if (subject === '' && request.groups.length === 0 && !anonymousEnabled) return false;
+      if (accounts.get(subject)?.enabled === false) return false;
+      if (defaults.some(denies) && !lockout) return false;
+      if (defaults.some((name) => allows(name) && !denies(name))) return true;
+      if ([subject, ...groups].some(denies)) return false;
+      return [subject, ...bound(all).filter(trusted)].some(allows);
+    }
+    return { argocd, strict: argocd && strictSteps() };
+  }
+
+  return function decide(request) {
+    const actions = [request.action];
+    if (request.resource === 'applications') {
+      if (request.action === 'rollback' && !rollbackEnforced) actions[0] = 'sync';
+      if (fineGrainedInheritance && /^(update|delete)\//.test(request.action))
+        actions.push(request.action.slice(0, 6));
+    }
+    const answers = actions.map((action) => decideAction({ groups: [], ...request, action }));
+    return { argocd: answers.some(({ argocd }) => argocd), strict: answers.some(({ strict }) => strict) };
+  };
+}
