@@ -1,5 +1,7 @@
 /** One file. */
 export const MAX_SOURCE_BYTES = 32 * 1024 * 1024;
+/** All the files of one source together. */
+export const MAX_TOTAL_BYTES = 4 * MAX_SOURCE_BYTES;
 /** Characters in one `p` or `g` line. */
 export const MAX_LINE_LENGTH = 64 * 1024;
 /** `p` and `g` lines in one source. */

@@ -1,3 +1,4 @@
+import { MAX_BRACE_NESTING, nestingDepth } from '../patterns/glob.ts';
 import { splitRecord, trimSpace } from './csv.ts';
 import { MAX_COMMENTS, MAX_LINE_LENGTH, MAX_LINES, MAX_PROBLEMS } from './limits.ts';
 import { quoteFault, shapeFault } from './line-faults.ts';
@@ -93,6 +94,10 @@ export class LineReader {
     }
     if (type !== 'p' || fields.length !== 6) {
       return IGNORED_TYPES.has(type) ? undefined : shapeFault(source, fields);
+    }
+    if (text.includes('{') && Math.max(...[second, action, object].map(nestingDepth)) > MAX_BRACE_NESTING) {
+      const message = `A pattern's braces nest more than ${MAX_BRACE_NESTING} deep.`;
+      return problemAt(source, 'braces-too-deep', message, 'Split it into several rules.');
     }
     return {
       file,

@@ -8,6 +8,6 @@ export type { LoadOptions };
 /** Reads and merges sources. Throws an InputError with every problem. No sources give the built-in roles alone. */
 export function loadPolicy(sources: readonly SourceDocument[], options: LoadOptions = {}): Policy {
   const pieces = sources.map((source) => finish(readPiece(source, options)));
-  if (pieces.length > 0) requirePolicy(pieces, 'the given sources');
+  if (pieces.length > 0 && !options.allowEmpty) requirePolicy(pieces, 'the given sources');
   return finish(mergePieces(pieces, options));
 }

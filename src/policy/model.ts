@@ -116,4 +116,6 @@ export interface LoadOptions {
   readonly configMapName?: string;
   /** Whether the built-in roles are included: true unless set. */
   readonly builtins?: boolean;
+  /** Whether sources that hold no policy are accepted: false unless set. */
+  readonly allowEmpty?: boolean;
 }

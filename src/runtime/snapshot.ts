@@ -1,4 +1,5 @@
 import type { Engine } from '../engine/engine.ts';
+import type { LoadOptions, SourceDocument } from '../policy/model.ts';
 import type { Problem } from '../policy/problem.ts';
 
 /** One revision, compiled. It never changes: a response is answered from a single snapshot. */
@@ -7,6 +8,9 @@ export interface Snapshot {
   readonly revision: string;
   readonly loadedAt: Date;
   readonly engine: Engine;
+  /** Plain data from which a worker can load the same policy: `loadPolicy(documents, loadOptions)`. */
+  readonly documents: readonly SourceDocument[];
+  readonly loadOptions: LoadOptions;
 }
 
 export interface LoadFailure {
