@@ -10,7 +10,10 @@ export function opaPath(rule: string): string {
   return `/v0/data/rbac/${rule}`;
 }
 
-/** OPA holding the organisation's rules. `extraArguments` can name more Rego, data or configuration. */
+/**
+ * OPA holding the organisation's rules. `extraArguments` can name more Rego, data or configuration.
+ * It is not built with `-O=1`, which unrolls the keyed data into rules and makes it far slower.
+ */
 export function startOpa(
   organisation: Organisation,
   folder: string,

@@ -68,16 +68,22 @@ async function measureWarm(run: Run, installation: Installation, policy: string)
 }
 
 async function measureCold(run: Run, installation: Installation, policy: string): Promise<void> {
-  const workloads = [1, 2].map((seed) =>
-    writeWorkload(run, `cold-${seed}`, coldRequests(installation, COLD_CALLERS, 100 + seed)),
-  );
-  const afterWarmUp = (options: EngineOptions) => async () => ({
-    nanos: (await decide(policy, workloads, options))[1]!.nanos,
-  });
-  const { cached, uncached } = await interleave(run.rounds, {
-    cached: afterWarmUp({}),
-    uncached: afterWarmUp({ cacheBytes: 0 }),
-  });
+  const requests = coldRequests(installation, 2 * COLD_CALLERS);
+  const timed = requests.slice(COLD_CALLERS);
+  const workloads = [
+    writeWorkload(run, 'cold-warm-up', requests.slice(0, COLD_CALLERS)),
+    writeWorkload(run, 'cold', timed),
+  ];
+  const answers = new Map<number | undefined, boolean[]>();
+  const withCache = (cacheBytes?: number) => async () => {
+    const [, timing] = await decide(policy, workloads, { cacheBytes });
+    answers.set(cacheBytes, timing!.answers);
+    return { nanos: timing!.nanos };
+  };
+  const { cached, uncached } = await interleave(run.rounds, { cached: withCache(), uncached: withCache(0) });
+  const checked = timed.slice(0, answers.get(0)!.length);
+  assertAgreement('rbacd without its cache', checked, answers.get(undefined)!, answers.get(0)!);
+
   run.report.add('decision, new callers', cached.nanos, 'ns');
   run.report.add('decision, new callers, no cache', uncached.nanos, 'ns');
   run.report.add("the cache's cost on new callers", 100 * (cached.nanos / uncached.nanos - 1), '%', {
