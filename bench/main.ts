@@ -17,6 +17,14 @@ interface Options {
 }
 
 const SUITES = join(ROOT, 'bench', 'suites');
+const scratch = mkdtempSync(join(tmpdir(), 'rbacd-bench-'));
+
+// An interrupted run leaves no server and no files behind.
+for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit(1));
+process.once('exit', () => {
+  void stopServers();
+  rmSync(scratch, { recursive: true, force: true });
+});
 
 function parseSizes(text: string): number[] {
   const sizes = text.split(',').map(Number);
@@ -31,7 +39,7 @@ async function runSuite(name: string, suite: Suite, options: Options): Promise<F
   const quick = options.quick ?? false;
   for (const size of options.sizes ?? suite.sizes ?? SIZES) {
     console.error(`${name}, ${size} rules: ${suite.summary}`);
-    const folder = mkdtempSync(join(tmpdir(), 'rbacd-bench-'));
+    const folder = mkdtempSync(join(scratch, 'run-'));
     const rounds = quick ? 1 : size === HEADLINE_SIZE ? 5 : 3;
     try {
       await suite.run({ size, quick, rounds, folder, report: new Report(figures, name, size) });
