@@ -1,0 +1,24 @@
+// Writes openapi/openapi.json from the routes' schemas. With --check, fails if the file is stale.
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { parseArgs } from 'node:util';
+import { buildApp } from '../src/http/app.ts';
+import { PolicyStore } from '../src/runtime/store.ts';
+import { createTelemetry } from '../src/telemetry/telemetry.ts';
+
+const { values } = parseArgs({ options: { check: { type: 'boolean' } } });
+const file = new URL('../openapi/openapi.json', import.meta.url);
+
+const app = await buildApp({
+  policy: new PolicyStore({ sources: [] }),
+  telemetry: createTelemetry({ logLevel: 'silent', decisionLog: 'off' }, process.stdout),
+  access: {},
+  draining: false,
+});
+const document = `${JSON.stringify(app.swagger(), null, 2)}\n`;
+
+if (!values.check) {
+  writeFileSync(file, document);
+} else if (!existsSync(file) || readFileSync(file, 'utf8') !== document) {
+  console.error('openapi/openapi.json is stale. Run "npm run openapi" and commit the result.');
+  process.exitCode = 1;
+}

@@ -1,0 +1,15 @@
+import { InputError } from '../policy/problem.ts';
+
+export const EXIT = {
+  /** Also: clean. */
+  yes: 0,
+  /** Also: lint errors, failed expectations or differences. */
+  no: 1,
+  /** Bad usage, or input that does not load. */
+  unusable: 2,
+} as const;
+
+/** Throw this to print the message and exit with `EXIT.unusable`. */
+export function usageError(message: string, fix: string): InputError {
+  return new InputError([{ code: 'bad-usage', message, fix }]);
+}

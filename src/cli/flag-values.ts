@@ -1,0 +1,29 @@
+import { InvalidArgumentError } from 'commander';
+
+/** Makes a flag repeatable. Its environment variable then takes a comma-separated list. */
+export function collect(value: string, previous: readonly string[] = []): string[] {
+  return [...previous, value];
+}
+
+export function parseBoolean(text: string): boolean {
+  if (/^(true|1|yes|on)$/i.test(text)) return true;
+  if (/^(false|0|no|off)$/i.test(text)) return false;
+  throw new InvalidArgumentError('Use true or false.');
+}
+
+export function parsePort(text: string): number {
+  if (!/^\d+$/.test(text) || Number(text) > 65_535) throw new InvalidArgumentError('Use 0 to 65535.');
+  return Number(text);
+}
+
+const SECONDS_IN: Readonly<Record<string, number>> = { ms: 0.001, s: 1, m: 60, h: 3600 };
+/** Node's timers fire at once when asked to wait much longer. */
+const MOST_SECONDS = 500 * 3600;
+
+/** A duration in seconds, from `90`, `90s`, `500ms`, `5m` or `1h`. */
+export function parseSeconds(text: string): number {
+  const [, amount, unit = 's'] = /^(\d+(?:\.\d+)?)(ms|s|m|h)?$/.exec(text) ?? [];
+  const seconds = Number(amount) * SECONDS_IN[unit]!;
+  if (seconds <= MOST_SECONDS) return seconds;
+  throw new InvalidArgumentError('Use a duration of up to 500h, such as 500ms, 30s or 5m.');
+}

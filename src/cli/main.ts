@@ -1,0 +1,23 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from 'commander';
+import { InputError } from '../policy/problem.ts';
+import { VERSION } from '../runtime/version.ts';
+import { COMMANDS } from './commands/index.ts';
+import { EXIT } from './exit.ts';
+import { printable } from './printable.ts';
+
+const program = new Command('rbacd')
+  .description('A policy decision point for Argo CD RBAC')
+  .version(VERSION)
+  .exitOverride();
+for (const addCommand of COMMANDS) addCommand(program);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  // Commander has printed its own message, or the help that was asked for.
+  if (!(error instanceof CommanderError)) {
+    console.error(error instanceof InputError ? printable(error.message) : error);
+  }
+  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? EXIT.yes : EXIT.unusable;
+}

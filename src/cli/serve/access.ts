@@ -1,0 +1,29 @@
+import type { Logger } from 'pino';
+import { ApiTokens, followApiTokens } from '../../http/access/api-tokens.ts';
+import type { Access } from '../../http/access/guard.ts';
+import { AllowedHosts, isLoopback } from '../../http/access/hosts.ts';
+import { usageError } from '../exit.ts';
+import type { ServeFlags } from './flags.ts';
+
+/** What callers must show on `address`. Refuses to leave a network address open by accident. */
+export async function accessFor(flags: ServeFlags, address: string, log: Logger): Promise<Access> {
+  const local = isLoopback(address);
+  const clientCertificate = flags.tlsClientCaFile !== undefined;
+  if (!local && flags.apiTokenFile === undefined && !clientCertificate) {
+    if (!flags.allowUnauthenticated) {
+      throw usageError(
+        `On ${address}, anyone who can reach the port could read the policy.`,
+        'Give --api-token-file or --tls-client-ca-file, or accept that with --allow-unauthenticated.',
+      );
+    }
+    log.warn('callers are not authenticated: anyone who can reach the port can read the policy');
+  }
+  let apiTokens: ApiTokens | undefined;
+  if (flags.apiTokenFile !== undefined) {
+    apiTokens = new ApiTokens();
+    await followApiTokens(apiTokens, flags.apiTokenFile, log);
+  }
+  const checksHost = local || flags.allowedHost !== undefined;
+  const hosts = checksHost ? new AllowedHosts([flags.host, ...(flags.allowedHost ?? [])]) : undefined;
+  return { hosts, apiTokens, clientCertificate };
+}

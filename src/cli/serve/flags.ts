@@ -1,0 +1,17 @@
+import type { Command } from 'commander';
+import type { LogSettings } from '../../telemetry/log-settings.ts';
+import { addSourceFlags, type SourceFlags } from '../source-flags.ts';
+import { addAccessFlags, type AccessFlags } from './access-flags.ts';
+import { addLifecycleFlags, type LifecycleFlags } from './lifecycle-flags.ts';
+import { addListenFlags, type ListenFlags } from './listen-flags.ts';
+import { addLogFlags } from './log-flags.ts';
+
+export type ServeFlags = SourceFlags & ListenFlags & AccessFlags & LogSettings & LifecycleFlags;
+
+export function addServeFlags(command: Command): void {
+  addSourceFlags(command);
+  addListenFlags(command);
+  addAccessFlags(command);
+  addLogFlags(command);
+  addLifecycleFlags(command);
+}

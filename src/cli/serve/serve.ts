@@ -1,0 +1,41 @@
+import type { Service } from '../../http/service.ts';
+import { VERSION } from '../../runtime/version.ts';
+import { logReloads } from '../../telemetry/reload-log.ts';
+import { addProcessMetrics, createTelemetry } from '../../telemetry/telemetry.ts';
+import { storeFor } from '../source-flags.ts';
+import { accessFor } from './access.ts';
+import type { ServeFlags } from './flags.ts';
+import { addressOf, appFor, listen } from './listen.ts';
+import { drainOnSignal } from './shutdown.ts';
+
+/** Resolves once the service is listening. It then runs until a signal stops it. */
+export async function serve(flags: ServeFlags): Promise<void> {
+  const telemetry = createTelemetry(flags, process.stdout);
+  const { log } = telemetry;
+  const store = await storeFor(flags);
+  const address = await addressOf(flags.host);
+  const service: Service = {
+    policy: store,
+    telemetry,
+    access: await accessFor(flags, address, log),
+    maxStalenessSeconds: flags.maxStaleness,
+    draining: false,
+  };
+  const app = await appFor(service, flags);
+  addProcessMetrics(telemetry.registry);
+  logReloads(log, store);
+  drainOnSignal(app, service, flags);
+  process.on('SIGHUP', () => {
+    log.info('reloading on SIGHUP');
+    void store.reload();
+  });
+
+  await store.start();
+  try {
+    const { url, port } = await listen(app, address, flags);
+    log.info({ url, port, version: VERSION, semantics: flags.semantics }, `listening on ${url}`);
+  } catch (error) {
+    await store.close();
+    throw error;
+  }
+}

@@ -1,0 +1,54 @@
+import { X509Certificate } from 'node:crypto';
+import type { Socket } from 'node:net';
+import { createSecureContext, type SecureContextOptions, type TLSSocket } from 'node:tls';
+import type { Logger } from 'pino';
+import { InputError } from '../../policy/problem.ts';
+import { followFiles, type Following } from './followed-files.ts';
+
+export interface TlsFiles {
+  readonly cert: string;
+  readonly key: string;
+  readonly clientCa?: string;
+}
+
+/** Calls `use` with the files' content now, and again when they change. A bad change is passed over. */
+export function followTlsFiles(
+  files: TlsFiles,
+  log: Logger,
+  use: (context: SecureContextOptions) => void,
+): Promise<Following> {
+  const paths = [files.cert, files.key, ...(files.clientCa === undefined ? [] : [files.clientCa])];
+  return followFiles(paths, {
+    use([cert, key, ca]) {
+      check(files.cert, 'This is not a certificate', () => new X509Certificate(cert!));
+      check(files.key, 'The key is not usable', () => createSecureContext({ cert, key: Buffer.from(key!) }));
+      // Node takes any text as a list of authorities, and an empty one as "trust the public ones".
+      if (ca !== undefined)
+        check(files.clientCa!, 'This is not a certificate', () => new X509Certificate(ca));
+      use({ cert, key, ca });
+    },
+    onChange: () => log.info('TLS files reloaded'),
+    onFault: (reason) => log.error({ reason }, 'TLS files do not load; the last good ones stay in use'),
+  });
+}
+
+function check(file: string, complaint: string, attempt: () => unknown): void {
+  try {
+    attempt();
+  } catch (error) {
+    const message = `${complaint} (${(error as Error).message}).`;
+    const fix = 'Give PEM files, with an unencrypted key that matches the certificate.';
+    throw new InputError([{ code: 'invalid-tls-file', message, fix, file }]);
+  }
+}
+
+const trustedSockets = new WeakSet<Socket>();
+
+export function hasTrustedCertificate(socket: Socket): boolean {
+  if (trustedSockets.has(socket)) return true;
+  const secure = socket as TLSSocket;
+  // `authorized` alone is also true for a resumed TLS 1.3 session that never had a certificate.
+  if (!secure.authorized || secure.getPeerCertificate().raw === undefined) return false;
+  trustedSockets.add(socket);
+  return true;
+}

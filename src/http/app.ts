@@ -1,0 +1,54 @@
+import type { ServerOptions } from 'node:https';
+import type { TypeBoxTypeProvider } from '@fastify/type-provider-typebox';
+import { fastify, type FastifyReply, type FastifyRequest } from 'fastify';
+import { addPolicyMetrics } from '../telemetry/policy-metrics.ts';
+import { answerClientError, noSuchRoute, problemOf, sendProblem } from './errors.ts';
+import { hookEveryRoute, hooksFor, requestIdOf } from './hooks.ts';
+import { acceptOnlyJson } from './json.ts';
+import { LIMITS } from './limits.ts';
+import { describeRoutes } from './openapi.ts';
+import { ROUTE_MODULES } from './routes/index.ts';
+import type { App, Service } from './service.ts';
+import { validationOptions } from './validation.ts';
+
+const NODE_SERVER_OPTIONS: ServerOptions = {
+  maxHeaderSize: LIMITS.headerBytes,
+  headersTimeout: LIMITS.headersMs,
+  connectionsCheckingInterval: 1000,
+};
+
+/** The whole HTTP interface, ready to listen. */
+export async function buildApp(service: Service, tls?: ServerOptions): Promise<App> {
+  // Fastify's own logger stays off: it would make a child logger and two listeners for every request.
+  const app: App = fastify({
+    ...validationOptions,
+    http: NODE_SERVER_OPTIONS,
+    ...(tls && { https: { ...NODE_SERVER_OPTIONS, handshakeTimeout: LIMITS.headersMs, ...tls } }),
+    bodyLimit: LIMITS.bodyBytes,
+    requestTimeout: LIMITS.requestMs,
+    connectionTimeout: LIMITS.silenceMs,
+    return503OnClosing: false,
+    genReqId: requestIdOf,
+    clientErrorHandler: answerClientError,
+    frameworkErrors: (error, request, reply) => sendProblem(reply, problemOf(error, request, service)),
+  }).withTypeProvider<TypeBoxTypeProvider>();
+
+  acceptOnlyJson(app);
+  hookEveryRoute(app, service);
+  app.setErrorHandler((error, request, reply) => sendProblem(reply, problemOf(error, request, service)));
+  await app.register(async (unmatched: App) => answerUnmatched(unmatched, service));
+  await describeRoutes(app);
+  addPolicyMetrics(service.telemetry.registry, service.policy);
+  for (const addRoutes of ROUTE_MODULES) addRoutes(app, service);
+  await app.ready();
+  return app;
+}
+
+function answerUnmatched(app: App, service: Service): void {
+  const { onRequest, onSend } = hooksFor(service, 'unmatched', { open: true });
+  const answer = (request: FastifyRequest, reply: FastifyReply): void =>
+    sendProblem(reply, noSuchRoute(app, request));
+  app.addHook('onRequest', onRequest).addHook('onSend', onSend);
+  // Also a hook, so that the body of a caller who has shown no credentials is never parsed.
+  app.addHook('onRequest', answer).setNotFoundHandler(answer);
+}

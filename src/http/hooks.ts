@@ -1,0 +1,66 @@
+import { randomBytes } from 'node:crypto';
+import type { IncomingMessage } from 'node:http';
+import type { FastifyInstance, onRequestHookHandler, onSendHookHandler } from 'fastify';
+import { guardFor, type RouteAccess } from './access/guard.ts';
+import type { App, Service } from './service.ts';
+
+declare module 'fastify' {
+  interface FastifyRequest {
+    startedAt: number;
+  }
+  interface FastifyContextConfig extends RouteAccess {}
+}
+
+const OPEN_SCOPE = Symbol('open scope');
+const REQUEST_ID = 'x-request-id';
+const ACCEPTABLE_ID = /^[ -~]{1,200}$/;
+const PROCESS_ID = randomBytes(6).toString('hex');
+let requestCount = 0;
+
+/** The caller's own id where it sent a plain one, else one that no other replica will make. */
+export function requestIdOf({ headers }: IncomingMessage): string {
+  const given = headers[REQUEST_ID];
+  return typeof given === 'string' && ACCEPTABLE_ID.test(given) ? given : `${PROCESS_ID}-${++requestCount}`;
+}
+
+/**
+ * Guards and times every route that is added after this call. Each route gets hooks of its own,
+ * so that nothing about the route is looked up for each request.
+ */
+export function hookEveryRoute(app: App, service: Service): void {
+  app.decorateRequest('startedAt', 0);
+  app.addHook('onRoute', function (route) {
+    if (this.hasDecorator(OPEN_SCOPE)) route.config = { ...route.config, open: true };
+    const { onRequest, onSend } = hooksFor(service, route.url, route.config ?? {});
+    route.onRequest = [onRequest, route.onRequest ?? []].flat();
+    route.onSend = [route.onSend ?? [], onSend].flat();
+  });
+}
+
+/** Marks as open the routes of one plugin scope, for plugins that add routes without a `config`. */
+export function openEveryRoute(scope: FastifyInstance): void {
+  scope.decorate(OPEN_SCOPE, true);
+}
+
+export function hooksFor(
+  service: Service,
+  route: string,
+  routeAccess: RouteAccess,
+): { onRequest: onRequestHookHandler; onSend: onSendHookHandler } {
+  const guard = guardFor(service.access, routeAccess);
+  const observe = service.telemetry.requests.observerFor(route);
+  return {
+    onRequest(request, reply, done) {
+      request.startedAt = performance.now();
+      if (request.raw.headers[REQUEST_ID] !== undefined) void reply.header(REQUEST_ID, request.id);
+      done(guard(request.raw));
+    },
+    // Cheaper than onResponse, which adds two listeners to every response.
+    onSend(request, reply, _payload, done) {
+      // Not before the port has closed: callers would reconnect, and be cut off when it does.
+      if (service.draining && !this.server.listening) void reply.header('connection', 'close');
+      observe(reply.statusCode, (performance.now() - request.startedAt) / 1000);
+      done();
+    },
+  };
+}

@@ -1,0 +1,18 @@
+const KIB = 1024;
+
+/** What one call may ask. Past a limit it gets 400, 408, 413 or 431. */
+export const LIMITS = {
+  bodyBytes: 16 * KIB * KIB,
+  /** Room for the largest token, whole or as cookies, beside the other headers. */
+  headerBytes: 128 * KIB,
+  batchRequests: 50_000,
+  matrixCells: 5_000_000,
+  matrixPrincipals: 50_000,
+  groups: 1000,
+  /** A subject, group, resource, action or object, in UTF-16 code units. */
+  nameLength: 4 * KIB,
+  headersMs: 10_000,
+  requestMs: 30_000,
+  /** How long a connection may stay silent, such as one that does not read its response. */
+  silenceMs: 75_000,
+} as const;

@@ -1,0 +1,87 @@
+import { Readable } from 'node:stream';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Decision, Semantics } from '../engine/request.ts';
+
+const ALLOWED = 1;
+const SEMANTICS_DIFFER = 2;
+
+/** A decision in one byte. Zero is a refusal. */
+export function cellOf({ allowed, argocdAllows, strictRefuses }: Decision): number {
+  return (allowed ? ALLOWED : 0) | (argocdAllows || strictRefuses ? SEMANTICS_DIFFER : 0);
+}
+
+export interface DecidedMatrix {
+  readonly revision: string;
+  readonly semantics: Semantics;
+  readonly principals: number;
+  readonly checks: number;
+  readonly objects: number;
+  /** By principal, then check, then object. */
+  readonly cells: Uint8Array;
+}
+
+const CHUNK_LENGTH = 64 * 1024;
+const MOST_UNSTREAMED_CELLS = 50_000;
+
+/** The matrix as JSON. A large one is written as it is read, so it is held at a byte a cell. */
+export function matrixJson(matrix: DecidedMatrix): string | Readable {
+  const size = Math.max(matrix.cells.length, matrix.principals * matrix.checks);
+  return size <= MOST_UNSTREAMED_CELLS
+    ? [...chunksOf(matrix)].join('')
+    : Readable.from(oneEachTurn(chunksOf(matrix)), { objectMode: false });
+}
+
+/** A fast reader never pushes back, so without a pause the stream would keep other callers waiting. */
+async function* oneEachTurn(chunks: Iterable<string>): AsyncGenerator<string> {
+  for (const chunk of chunks) {
+    yield chunk;
+    await nextTurn();
+  }
+}
+
+function* chunksOf(matrix: DecidedMatrix): Generator<string> {
+  yield `{"revision":"${matrix.revision}","allowed":[`;
+  yield* allowedRows(matrix);
+  yield `],"${matrix.semantics === 'strict' ? 'argocdAllows' : 'strictRefuses'}":[`;
+  yield* differingCells(matrix);
+  yield ']}';
+}
+
+function* allowedRows({ principals, checks, objects, cells }: DecidedMatrix): Generator<string> {
+  let text = '';
+  let cell = 0;
+  for (let principal = 0; principal < principals; principal++) {
+    text += principal === 0 ? '[' : ',[';
+    for (let check = 0; check < checks; check++) {
+      text += check === 0 ? '[' : ',[';
+      for (let object = 0; object < objects; object++) {
+        const allowed = cells[cell++]! & ALLOWED;
+        if (object === 0) text += allowed ? 'true' : 'false';
+        else text += allowed ? ',true' : ',false';
+        if (text.length >= CHUNK_LENGTH) {
+          yield text;
+          text = '';
+        }
+      }
+      text += ']';
+    }
+    text += ']';
+  }
+  yield text;
+}
+
+function* differingCells({ checks, objects, cells }: DecidedMatrix): Generator<string> {
+  let text = '';
+  let separator = '';
+  for (let cell = 0; cell < cells.length; cell++) {
+    if (!(cells[cell]! & SEMANTICS_DIFFER)) continue;
+    const row = Math.floor(cell / objects);
+    text += `${separator}[${Math.floor(row / checks)},${row % checks},${cell % objects}]`;
+    separator = ',';
+    if (text.length >= CHUNK_LENGTH) {
+      yield text;
+      text = '';
+    }
+  }
+  yield text;
+}

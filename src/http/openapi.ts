@@ -1,0 +1,44 @@
+import swagger from '@fastify/swagger';
+import type { FastifySchema } from 'fastify';
+import { VERSION } from '../runtime/version.ts';
+import { PROBLEM_TYPE } from './problem.ts';
+import { ProblemDocument } from './schemas/problem.ts';
+import type { App } from './service.ts';
+
+const PROBLEM_RESPONSE = {
+  description: 'An error. A refusal is not one: it is a 200 with `allowed: false`.',
+  content: { [PROBLEM_TYPE.split(';')[0]!]: { schema: { $ref: 'Problem#' } } },
+};
+
+/** Collects the schemas of the routes that are added after this call into an OpenAPI document. */
+export async function describeRoutes(app: App): Promise<void> {
+  app.addSchema({ ...ProblemDocument, $id: 'Problem' });
+  await app.register(swagger, {
+    openapi: {
+      openapi: '3.1.0',
+      info: {
+        title: 'rbacd',
+        version: VERSION,
+        description: 'A stateless policy decision point for Argo CD RBAC.',
+        license: { name: 'MIT', identifier: 'MIT' },
+      },
+      components: {
+        securitySchemes: {
+          apiToken: { type: 'http', scheme: 'bearer', description: 'A line of `--api-token-file`, if set.' },
+        },
+      },
+    },
+    refResolver: { buildLocalReference: ({ $id }) => $id as string },
+    transform: ({ url, schema, route }) => ({
+      url,
+      schema: {
+        security: route.config?.open ? [] : [{ apiToken: [] }, {}],
+        ...schema,
+        response: {
+          default: PROBLEM_RESPONSE,
+          ...((schema as FastifySchema | undefined)?.response as object | undefined),
+        },
+      },
+    }),
+  });
+}

@@ -1,0 +1,101 @@
+import { Type, type Static } from 'typebox';
+import type { Caller } from '../../engine/request.ts';
+import type { Steps } from '../../policy/steps.ts';
+import type { Snapshot } from '../../runtime/snapshot.ts';
+import type { Tally } from '../../telemetry/decision-recorder.ts';
+import { answerMembers } from '../answer-json.ts';
+import { callerOf, callersOf, hasPrincipal } from '../callers.ts';
+import { sendJsonText } from '../json.ts';
+import { LIMITS } from '../limits.ts';
+import { DECISIONS_PER_STEP, whileConnected } from '../long-work.ts';
+import { badField } from '../problem.ts';
+import { answerFields, Revision } from '../schemas/answer.ts';
+import { checkFields, Closed, EXAMPLE_PRINCIPAL, principalFields } from '../schemas/request.ts';
+import { snapshotOf, type RouteModule, type Service } from '../service.ts';
+
+const route = '/v1/enforce/batch';
+
+const defaultableFields = {
+  ...principalFields,
+  resource: Type.Optional(checkFields.resource),
+  action: Type.Optional(checkFields.action),
+};
+
+const Batch = Closed(
+  {
+    ...defaultableFields,
+    requests: Type.Array(Closed({ ...defaultableFields, object: checkFields.object }), {
+      maxItems: LIMITS.batchRequests,
+    }),
+  },
+  {
+    examples: [
+      {
+        ...EXAMPLE_PRINCIPAL,
+        resource: 'applications',
+        action: 'sync',
+        requests: [{ object: 'payments/api' }, { object: 'storefront/web' }],
+      },
+    ],
+  },
+);
+type Batch = Static<typeof Batch>;
+
+const schema = {
+  operationId: 'enforceBatch',
+  tags: ['Decisions'],
+  summary: 'Decide many requests',
+  description:
+    "A principal, resource or action at the top is each item's default. " +
+    'An item with any principal field replaces the default principal whole.',
+  body: Batch,
+  response: {
+    200: Type.Object(
+      { revision: Revision, results: Type.Array(Type.Object(answerFields)) },
+      { description: 'A decision for each request, in order.' },
+    ),
+  },
+};
+
+export const batchRoute: RouteModule = (app, service) => {
+  app.post(route, { schema }, async (request, reply) => {
+    const snapshot = snapshotOf(service);
+    const { revision } = snapshot;
+    const tally = service.telemetry.decisions.open({ route, requestId: request.id, revision });
+    const callers = await checkItems(service, snapshot, request.body);
+    const results = await whileConnected(request, decideItems(request.body, callers, tally));
+    tally.closeBatch();
+    sendJsonText(reply, `{"revision":"${revision}","results":[${results}]}`);
+  });
+};
+
+/** Finds each item's Caller. A bad item refuses the whole batch before anything is decided or logged. */
+async function checkItems(service: Service, snapshot: Snapshot, batch: Batch): Promise<Caller[]> {
+  const defaultCaller = hasPrincipal(batch) ? await callerOf(service, snapshot, batch) : undefined;
+  return callersOf(batch.requests, (item, index) => {
+    if ((item.resource ?? batch.resource) === undefined) throw missing(index, 'resource');
+    if ((item.action ?? batch.action) === undefined) throw missing(index, 'action');
+    return defaultCaller === undefined || hasPrincipal(item)
+      ? callerOf(service, snapshot, item, ['requests', index])
+      : defaultCaller;
+  });
+}
+
+function missing(index: number, field: string): Error {
+  return badField(
+    'missing-field',
+    ['requests', index, field],
+    'is required, here or at the top of the batch.',
+  );
+}
+
+function* decideItems(batch: Batch, callers: readonly Caller[], tally: Tally): Steps<string> {
+  let results = '';
+  for (let index = 0; index < callers.length; index++) {
+    const { resource = batch.resource!, action = batch.action!, object } = batch.requests[index]!;
+    const decision = tally.decide(callers[index]!, resource, action, object);
+    results += `${index === 0 ? '{' : ',{'}${answerMembers(decision)}}`;
+    if ((index + 1) % DECISIONS_PER_STEP === 0) yield;
+  }
+  return results;
+}

@@ -1,0 +1,31 @@
+import { Type } from 'typebox';
+import { answerMembers } from '../answer-json.ts';
+import { callerOf } from '../callers.ts';
+import { sendJsonText } from '../json.ts';
+import { whenReady } from '../maybe-async.ts';
+import { answerFields, Revision } from '../schemas/answer.ts';
+import { AccessRequest } from '../schemas/request.ts';
+import { snapshotOf, type RouteModule } from '../service.ts';
+
+const route = '/v1/enforce';
+
+const schema = {
+  operationId: 'enforce',
+  tags: ['Decisions'],
+  summary: 'Decide one request',
+  body: AccessRequest,
+  response: { 200: Type.Object({ ...answerFields, revision: Revision }, { description: 'The decision.' }) },
+};
+
+export const enforceRoute: RouteModule = (app, service) => {
+  app.post(route, { schema }, ({ body, id }, reply) => {
+    const snapshot = snapshotOf(service);
+    const { revision } = snapshot;
+    const tally = service.telemetry.decisions.open({ route, requestId: id, revision });
+    return whenReady(callerOf(service, snapshot, body), (caller) => {
+      const decision = tally.decide(caller, body.resource, body.action, body.object);
+      tally.close();
+      sendJsonText(reply, `{${answerMembers(decision)},"revision":"${revision}"}`);
+    });
+  });
+};

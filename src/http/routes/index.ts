@@ -1,0 +1,21 @@
+import type { RouteModule } from '../service.ts';
+import { batchRoute } from './batch.ts';
+import { docsRoutes } from './docs.ts';
+import { enforceRoute } from './enforce.ts';
+import { explainRoute } from './explain.ts';
+import { matrixRoute } from './matrix.ts';
+import { metricsRoute } from './metrics.ts';
+import { policyRoute } from './policy.ts';
+import { probeRoutes } from './probes.ts';
+
+/** In the order that /docs lists them. */
+export const ROUTE_MODULES: readonly RouteModule[] = [
+  enforceRoute,
+  batchRoute,
+  matrixRoute,
+  explainRoute,
+  policyRoute,
+  probeRoutes,
+  metricsRoute,
+  docsRoutes,
+];

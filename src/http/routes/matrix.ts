@@ -1,0 +1,103 @@
+import { Type, type Static, type TSchema } from 'typebox';
+import type { Caller } from '../../engine/request.ts';
+import type { Steps } from '../../policy/steps.ts';
+import type { Tally } from '../../telemetry/decision-recorder.ts';
+import { callerOf, callersOf } from '../callers.ts';
+import { sendJsonText } from '../json.ts';
+import { LIMITS } from '../limits.ts';
+import { DECISIONS_PER_STEP, whileConnected } from '../long-work.ts';
+import { cellOf, matrixJson } from '../matrix-json.ts';
+import { badField } from '../problem.ts';
+import { Revision } from '../schemas/answer.ts';
+import { checkFields, Closed, EXAMPLE_PRINCIPAL, PrincipalFields } from '../schemas/request.ts';
+import { snapshotOf, type RouteModule } from '../service.ts';
+
+const route = '/v1/matrix';
+
+const Question = Closed(
+  {
+    principals: Type.Array(PrincipalFields, { maxItems: LIMITS.matrixPrincipals }),
+    checks: Type.Array(Closed({ resource: checkFields.resource, action: checkFields.action })),
+    objects: Type.Array(checkFields.object),
+  },
+  {
+    examples: [
+      {
+        principals: [EXAMPLE_PRINCIPAL, { subject: 'audit@example.com', groups: ['auditors'] }],
+        checks: [
+          { resource: 'applications', action: 'get' },
+          { resource: 'applications', action: 'sync' },
+        ],
+        objects: ['payments/api', 'storefront/web'],
+      },
+    ],
+  },
+);
+type Question = Static<typeof Question>;
+
+const Cells = (description: string): TSchema =>
+  Type.Optional(
+    Type.Array(Type.Array(Type.Integer(), { minItems: 3, maxItems: 3 }), {
+      description: `${description} Each is [principal, check, object], as indexes.`,
+    }),
+  );
+
+const schema = {
+  operationId: 'matrix',
+  tags: ['Decisions'],
+  summary: 'Decide every check on every object for every principal',
+  body: Question,
+  response: {
+    200: Type.Object(
+      {
+        revision: Revision,
+        allowed: Type.Array(Type.Array(Type.Array(Type.Boolean())), {
+          description: 'Nested by principal, check and object.',
+        }),
+        argocdAllows: Cells('Under strict semantics: the refused cells that Argo CD would allow.'),
+        strictRefuses: Cells('Under argocd semantics: the allowed cells that strict would refuse.'),
+      },
+      { description: 'The decisions.' },
+    ),
+  },
+};
+
+export const matrixRoute: RouteModule = (app, service) => {
+  app.post(route, { schema }, async (request, reply) => {
+    const { body } = request;
+    const shape = {
+      principals: body.principals.length,
+      checks: body.checks.length,
+      objects: body.objects.length,
+    };
+    // An empty row takes room in the answer too.
+    const size = shape.principals * shape.checks * Math.max(shape.objects, 1);
+    if (size > LIMITS.matrixCells) {
+      throw badField('over-limit', [], `asks for ${size} cells, over the limit of ${LIMITS.matrixCells}.`);
+    }
+    const snapshot = snapshotOf(service);
+    const { revision, engine } = snapshot;
+    const tally = service.telemetry.decisions.open({ route, requestId: request.id, revision });
+    const callers = await callersOf(body.principals, (principal, index) =>
+      callerOf(service, snapshot, principal, ['principals', index]),
+    );
+    const cells = await whileConnected(request, decideCells(body, callers, tally));
+    tally.closeBatch();
+    sendJsonText(reply, matrixJson({ revision, semantics: engine.semantics, ...shape, cells }));
+    return reply;
+  });
+};
+
+function* decideCells({ checks, objects }: Question, callers: Caller[], tally: Tally): Steps<Uint8Array> {
+  const cells = new Uint8Array(callers.length * checks.length * objects.length);
+  let filled = 0;
+  for (const caller of callers) {
+    for (const { resource, action } of checks) {
+      for (let index = 0; index < objects.length; index++) {
+        cells[filled++] = cellOf(tally.decide(caller, resource, action, objects[index]!));
+        if (filled % DECISIONS_PER_STEP === 0) yield;
+      }
+    }
+  }
+  return cells;
+}

@@ -1,0 +1,83 @@
+import { Type } from 'typebox';
+import { sizeOf, warningsOf } from '../../telemetry/observed-policy.ts';
+import { List, OneOf, Revision, Semantics } from '../schemas/answer.ts';
+import { PolicyProblem } from '../schemas/problem.ts';
+import { snapshotOf, type RouteModule } from '../service.ts';
+
+const MOST_PROBLEMS_LISTED = 1000;
+
+const Time = Type.String({ format: 'date-time' });
+
+const Settings = Type.Object({
+  semantics: Semantics,
+  directGroupGrants: Type.Boolean(),
+  defaultRole: Type.String({ description: 'Empty when there is none.' }),
+  matchMode: OneOf(['glob', 'regex']),
+  scopes: List(Type.String()),
+  anonymousEnabled: Type.Boolean(),
+  accounts: List(
+    Type.Object({ name: Type.String(), enabled: Type.Boolean(), capabilities: List(Type.String()) }),
+  ),
+  rollbackEnforced: Type.Boolean(),
+  fineGrainedInheritance: Type.Boolean(),
+  revisionSyncNeedsOverride: Type.Boolean(),
+  execEnabled: Type.Boolean(),
+});
+
+const LoadFailure = Type.Object({
+  at: Time,
+  problemCount: Type.Integer(),
+  problems: List(PolicyProblem, `The first ${MOST_PROBLEMS_LISTED}.`),
+});
+
+const Status = Type.Object(
+  {
+    revision: Revision,
+    loadedAt: Time,
+    lastError: Type.Union([Type.Null(), LoadFailure], { description: 'Null while the sources are good.' }),
+    staleSeconds: Type.Number({ description: 'How long a remote source has been out of reach.' }),
+    sources: List(Type.String()),
+    counts: Type.Object({
+      rules: Type.Integer(),
+      bindings: Type.Integer(),
+      projects: Type.Integer(),
+      brokenProjects: Type.Integer(),
+      applications: Type.Integer(),
+    }),
+    settings: Settings,
+    warnings: List(PolicyProblem, 'Faults that did not stop the load, such as a broken AppProject.'),
+  },
+  { description: 'The policy in service.' },
+);
+
+const schema = {
+  operationId: 'policy',
+  tags: ['Policy'],
+  summary: 'Describe the policy in service',
+  response: { 200: Status },
+};
+
+export const policyRoute: RouteModule = (app, service) => {
+  app.get('/v1/policy', { schema }, () => {
+    const { revision, loadedAt, engine } = snapshotOf(service);
+    const { lastError, staleSeconds } = service.policy;
+    const { policy, semantics, directGroupGrants } = engine;
+    const accounts = [...policy.settings.accounts].map(([name, account]) => ({ name, ...account }));
+    return {
+      revision,
+      loadedAt: loadedAt.toISOString(),
+      lastError: lastError
+        ? {
+            at: lastError.at.toISOString(),
+            problemCount: lastError.problems.length,
+            problems: lastError.problems.slice(0, MOST_PROBLEMS_LISTED),
+          }
+        : null,
+      staleSeconds,
+      sources: policy.sources,
+      counts: sizeOf(policy),
+      settings: { ...policy.settings, accounts, semantics, directGroupGrants },
+      warnings: warningsOf(policy).slice(0, MOST_PROBLEMS_LISTED),
+    };
+  });
+};

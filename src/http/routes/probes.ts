@@ -1,0 +1,39 @@
+import { Type } from 'typebox';
+import { addPolledGauge } from '../../telemetry/instruments.ts';
+import { notReady, type RouteModule, type Service } from '../service.ts';
+
+const config = { open: true };
+const tags = ['Monitoring'];
+const response = { 200: Type.Object({ status: Type.String() }, { description: 'All is well.' }) };
+
+export const probeRoutes: RouteModule = (app, service) => {
+  app.get(
+    '/healthz',
+    { config, schema: { operationId: 'health', tags, summary: 'Whether the process answers', response } },
+    () => ({ status: 'ok' }),
+  );
+  app.get(
+    '/readyz',
+    { config, schema: { operationId: 'ready', tags, summary: 'Whether to send requests here', response } },
+    () => {
+      const obstacle = obstacleToReadiness(service);
+      if (obstacle !== undefined) throw notReady(obstacle);
+      return { status: 'ok' };
+    },
+  );
+  addPolledGauge(service.telemetry.registry, 'rbacd_ready', '1 while /readyz answers 200.', () =>
+    Number(obstacleToReadiness(service) === undefined),
+  );
+};
+
+function obstacleToReadiness({
+  policy,
+  draining,
+  maxStalenessSeconds = Infinity,
+}: Service): string | undefined {
+  if (draining) return 'The service is shutting down.';
+  if (policy.snapshot === undefined) return 'The policy has not been loaded yet.';
+  if (policy.staleSeconds > maxStalenessSeconds)
+    return 'A source has been out of reach past --max-staleness.';
+  return undefined;
+}

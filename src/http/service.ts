@@ -1,0 +1,45 @@
+import type { Server } from 'node:http';
+import type { TypeBoxTypeProvider } from '@fastify/type-provider-typebox';
+import type {
+  FastifyBaseLogger,
+  FastifyInstance,
+  RawReplyDefaultExpression,
+  RawRequestDefaultExpression,
+} from 'fastify';
+import type { LivePolicy, Snapshot } from '../runtime/snapshot.ts';
+import type { Telemetry } from '../telemetry/telemetry.ts';
+import type { Access } from './access/guard.ts';
+import { HttpProblem } from './problem.ts';
+
+/** Everything that routes share. */
+export interface Service {
+  readonly policy: LivePolicy;
+  readonly telemetry: Telemetry;
+  readonly access: Access;
+  /** Readiness goes off once a source has been out of reach for longer. */
+  readonly maxStalenessSeconds?: number;
+  /** Set when shutdown begins. */
+  draining: boolean;
+}
+
+export type App = FastifyInstance<
+  Server,
+  RawRequestDefaultExpression,
+  RawReplyDefaultExpression,
+  FastifyBaseLogger,
+  TypeBoxTypeProvider
+>;
+
+/** Adds one feature's routes. They need an authenticated caller unless their `config` says `open`. */
+export type RouteModule = (app: App, service: Service) => void;
+
+/** The revision to answer from. Take it once: a reload can happen at any `await`. */
+export function snapshotOf({ policy }: Service): Snapshot {
+  const { snapshot } = policy;
+  if (snapshot === undefined) throw notReady('The policy has not been loaded yet.');
+  return snapshot;
+}
+
+export function notReady(detail: string): HttpProblem {
+  return new HttpProblem(503, 'not-ready', detail, { headers: { 'retry-after': '1' } });
+}

@@ -1,0 +1,88 @@
+import { Counter, Gauge, Histogram, type Registry } from 'prom-client';
+import type { Engine } from '../engine/engine.ts';
+import { addPolledCounter, addPolledGauge, decadeBuckets } from './instruments.ts';
+import { sizeOf, type ObservedPolicy, type PolicySize } from './observed-policy.ts';
+
+export function addPolicyMetrics(registry: Registry, policy: ObservedPolicy): void {
+  addRevisionMetrics(registry, policy);
+  addReloadMetrics(registry, policy);
+  addCacheMetrics(registry, policy);
+}
+
+function addRevisionMetrics(registry: Registry, policy: ObservedPolicy): void {
+  new Gauge({
+    name: 'rbacd_policy_info',
+    help: 'The revision in service. Its value is always 1.',
+    labelNames: ['revision', 'semantics'],
+    registers: [registry],
+    collect() {
+      this.reset();
+      const { snapshot } = policy;
+      if (snapshot) this.set({ revision: snapshot.revision, semantics: snapshot.engine.semantics }, 1);
+    },
+  });
+  addPolledGauge(
+    registry,
+    'rbacd_policy_age_seconds',
+    'Time since the revision in service was loaded.',
+    () => (policy.snapshot ? (Date.now() - policy.snapshot.loadedAt.getTime()) / 1000 : 0),
+  );
+  const addSize = (name: string, part: keyof PolicySize, help: string): void =>
+    addPolledGauge(registry, name, help, () =>
+      policy.snapshot ? sizeOf(policy.snapshot.engine.policy)[part] : 0,
+    );
+  addSize('rbacd_policy_rules', 'rules', 'The p lines in service, with built-in and project ones.');
+  addSize('rbacd_policy_bindings', 'bindings', 'The g lines in service, with built-in and project ones.');
+  addSize('rbacd_policy_projects', 'projects', 'AppProjects loaded.');
+  addSize('rbacd_policy_broken_projects', 'brokenProjects', 'AppProjects that a bad line has broken.');
+}
+
+function addReloadMetrics(registry: Registry, policy: ObservedPolicy): void {
+  const reloads = new Counter({
+    name: 'rbacd_policy_reloads_total',
+    help: 'Attempts to load a changed policy, the first load included.',
+    labelNames: ['result'],
+    registers: [registry],
+  });
+  const duration = new Histogram({
+    name: 'rbacd_policy_reload_duration_seconds',
+    help: 'Time to read and compile a policy.',
+    buckets: decadeBuckets(-3, 1),
+    registers: [registry],
+  });
+  for (const result of ['loaded', 'failed']) reloads.inc({ result }, 0);
+  policy.onReload(({ result, seconds }) => {
+    reloads.inc({ result });
+    duration.observe(seconds);
+  });
+  addPolledGauge(
+    registry,
+    'rbacd_policy_last_reload_successful',
+    '1 while the sources are good, 0 while they do not load.',
+    () => Number(policy.lastError === undefined),
+  );
+  addPolledGauge(
+    registry,
+    'rbacd_source_stale_seconds',
+    'How long a remote source has been out of reach; 0 while all are in reach.',
+    () => policy.staleSeconds,
+  );
+}
+
+function addCacheMetrics(registry: Registry, policy: ObservedPolicy): void {
+  // A cache dies with its revision, but a counter must not fall back to zero.
+  const retired = { hits: 0, misses: 0 };
+  let engine: Engine | undefined = policy.snapshot?.engine;
+  const current = (stat: 'hits' | 'misses' | 'entries' | 'bytes'): number => engine?.cacheStats()[stat] ?? 0;
+  policy.onReload((event) => {
+    if (event.result !== 'loaded' || event.snapshot.engine === engine) return;
+    retired.hits += current('hits');
+    retired.misses += current('misses');
+    engine = event.snapshot.engine;
+  });
+  const total = (stat: 'hits' | 'misses') => (): number => retired[stat] + current(stat);
+  addPolledCounter(registry, 'rbacd_cache_hits_total', 'Look-ups that the cache answered.', total('hits'));
+  addPolledCounter(registry, 'rbacd_cache_misses_total', 'Look-ups that missed the cache.', total('misses'));
+  addPolledGauge(registry, 'rbacd_cache_entries', 'Entries in the cache.', () => current('entries'));
+  addPolledGauge(registry, 'rbacd_cache_bytes', 'Estimated size of the cache.', () => current('bytes'));
+}

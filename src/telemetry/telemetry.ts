@@ -1,0 +1,60 @@
+import type { Writable } from 'node:stream';
+import { pino, stdTimeFunctions, type Logger } from 'pino';
+import { collectDefaultMetrics, Registry } from 'prom-client';
+import { DecisionLog } from './decision-log.ts';
+import { DecisionMetrics } from './decision-metrics.ts';
+import { DecisionRecorder } from './decision-recorder.ts';
+import { addPolledCounter } from './instruments.ts';
+import { LogOutput } from './log-output.ts';
+import type { LogSettings } from './log-settings.ts';
+import { RequestMetrics } from './request-metrics.ts';
+
+export interface Telemetry {
+  readonly log: Logger;
+  readonly logOutput: LogOutput;
+  readonly registry: Registry;
+  readonly decisions: DecisionRecorder;
+  readonly requests: RequestMetrics;
+}
+
+export function createTelemetry(settings: LogSettings, stream: Writable): Telemetry {
+  const registry = new Registry();
+  const logOutput = new LogOutput(stream);
+  const log = pino(
+    {
+      level: settings.logLevel,
+      timestamp: stdTimeFunctions.isoTime,
+      formatters: { level: (level) => ({ level }) },
+    },
+    logOutput,
+  );
+  const decisionLog = new DecisionLog(settings.decisionLog, log, logOutput);
+  addPolledCounter(
+    registry,
+    'rbacd_decision_log_dropped_total',
+    'Decision log lines dropped because their reader fell behind.',
+    () => decisionLog.dropped,
+  );
+  addPolledCounter(
+    registry,
+    'rbacd_log_dropped_total',
+    'Other log lines dropped because their reader fell behind.',
+    () => logOutput.dropped,
+  );
+  return {
+    log,
+    logOutput,
+    registry,
+    decisions: new DecisionRecorder(new DecisionMetrics(registry), decisionLog),
+    requests: new RequestMetrics(registry),
+  };
+}
+
+/** Adds CPU, memory, garbage collection and event-loop metrics. Call it once in a process. */
+export function addProcessMetrics(registry: Registry): void {
+  collectDefaultMetrics({ register: registry });
+  // These are gauges named like counters, which promtool rejects.
+  for (const kind of ['handles', 'requests', 'resources']) {
+    registry.removeSingleMetric(`nodejs_active_${kind}_total`);
+  }
+}

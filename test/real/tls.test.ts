@@ -1,0 +1,63 @@
+import { execFileSync } from 'node:child_process';
+import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
+import { Agent, get } from 'node:https';
+import { join } from 'node:path';
+import { expect, it } from 'vitest';
+import { runCli, startServe } from '../support/cli.ts';
+import { EXAMPLES, scratchFolder } from '../support/scratch.ts';
+
+const SELF_SIGNED = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1';
+
+function certificate(name) {
+  const cwd = scratchFolder();
+  const args = `${SELF_SIGNED} -subj /CN=${name} -addext subjectAltName=IP:127.0.0.1 -keyout key -out cert`;
+  execFileSync('openssl', args.split(' '), { cwd, stdio: 'ignore' });
+  const [certFile, keyFile] = [join(cwd, 'cert'), join(cwd, 'key')];
+  const flags = ['--policy', EXAMPLES, '--tls-cert-file', certFile, '--tls-key-file', keyFile];
+  return { certFile, keyFile, flags, cert: readFileSync(certFile), key: readFileSync(keyFile) };
+}
+
+function statusOf(url, options) {
+  return new Promise((resolve) => {
+    get(url, { agent: false, ...options }, (response) =>
+      response.resume().on('end', () => resolve(response.statusCode)),
+    ).on('error', ({ code }) => resolve(code));
+  });
+}
+
+it('serves HTTPS, keeps its certificate through a bad edit, and takes up a renewed one', async () => {
+  const [first, renewed] = [certificate('first'), certificate('renewed')];
+  const { url, logged } = await startServe(first.flags);
+  writeFileSync(first.keyFile, '');
+  await logged('TLS files do not load');
+  expect(await statusOf(`${url}/v1/policy`, { ca: first.cert })).toBe(200);
+  copyFileSync(renewed.certFile, first.certFile);
+  copyFileSync(renewed.keyFile, first.keyFile);
+  await logged('TLS files reloaded');
+  expect(await statusOf(`${url}/v1/policy`, { ca: renewed.cert })).toBe(200);
+});
+
+it('requires a trusted client certificate, except of probes', async () => {
+  const [server, client, stranger] = ['server', 'client', 'stranger'].map(certificate);
+  const { url } = await startServe([...server.flags, '--tls-client-ca-file', client.certFile]);
+  const statusFor = async ({ cert, key }, path = '/v1/policy') => {
+    // The second connection resumes the first one's session.
+    const agent = new Agent({ ca: server.cert, cert, key });
+    return [await statusOf(url + path, { agent }), await statusOf(url + path, { agent })];
+  };
+  expect(await statusFor(client)).toEqual([200, 200]);
+  expect(await statusFor(stranger)).not.toContain(200);
+  expect(await statusFor({})).toEqual([403, 403]);
+  expect(await statusFor({}, '/readyz')).toEqual([200, 200]);
+});
+
+it('refuses to start with an empty list of authorities', async () => {
+  const empty = join(scratchFolder({ 'ca.pem': '' }), 'ca.pem');
+  const { status, stderr } = await runCli([
+    'serve',
+    ...certificate('server').flags,
+    '--tls-client-ca-file',
+    empty,
+  ]);
+  expect([status, stderr]).toEqual([2, expect.stringContaining('invalid-tls-file')]);
+});

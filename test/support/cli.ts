@@ -1,0 +1,43 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { join } from 'node:path';
+import supertest from 'supertest';
+import { onTestFinished, vi } from 'vitest';
+import { parseLogLines } from './telemetry.ts';
+import { ROOT } from './scratch.ts';
+
+export const CLI = join(ROOT, 'dist/cli/main.js');
+
+/** Starts the built command. It is killed when the test ends. */
+function spawnCli(args, { env = {}, cwd = ROOT } = {}) {
+  const child = spawn(process.execPath, [CLI, ...args], { cwd, env: { PATH: process.env.PATH, ...env } });
+  onTestFinished(() => void child.kill('SIGKILL'));
+  const output = { stdout: '', stderr: '' };
+  for (const name of ['stdout', 'stderr']) {
+    child[name].setEncoding('utf8').on('data', (text) => (output[name] += text));
+  }
+  const exited = once(child, 'close').then(([status]) => ({ status, ...output }));
+  return { child, output, exited };
+}
+
+/** Runs a command to its end, and gives `{status, stdout, stderr}`. */
+export function runCli(args, options = {}) {
+  return spawnCli(args, options).exited;
+}
+
+/** `rbacd serve` as a process of its own, on a free port. Resolves once it listens. */
+export async function startServe(args, { env = {}, cwd = ROOT } = {}) {
+  const { child, output, exited } = spawnCli(['serve', ...args], { cwd, env: { RBACD_PORT: '0', ...env } });
+  const logs = () => parseLogLines(output.stdout);
+  const logged = (message) =>
+    vi.waitUntil(
+      () => {
+        const line = logs().find(({ msg }) => msg.startsWith(message));
+        if (!line && child.exitCode !== null) throw new Error(`rbacd exited: ${output.stderr}`);
+        return line;
+      },
+      { timeout: 30_000, interval: 20 },
+    );
+  const { url, port } = await logged('listening');
+  return { child, exited, url, port, http: supertest(url), logs, logged };
+}
