@@ -8,6 +8,7 @@ interface Cacheable {
 }
 
 const RECENT_SUBJECTS = 1 << 14;
+const REFRESH_ONE_IN = 7;
 const ADMIT_ONE_IN_WHEN_CHURNING = 16;
 
 /**
@@ -25,7 +26,9 @@ export class CallerCache<Entry extends Cacheable> {
   }
 
   get(subject: string, groups: readonly string[]): Entry | undefined {
-    const entry = this.#entries.get(subject);
+    // Refreshing an entry's age touches four more places in memory, and doing it now and then is enough.
+    const entry =
+      this.#hits % REFRESH_ONE_IN === 0 ? this.#entries.get(subject) : this.#entries.peek(subject);
     if (entry !== undefined && sameNames(entry.groups, groups)) {
       this.#hits++;
       return entry;

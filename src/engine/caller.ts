@@ -1,4 +1,4 @@
-import { projectOfToken } from '../policy/catalogue.ts';
+import { projectOfToken, sharedWord } from '../policy/catalogue.ts';
 import type { Settings } from '../policy/model.ts';
 import { checkedAction, coveringAction } from './actions.ts';
 import type { Evaluator, Standing } from './evaluator.ts';
@@ -38,6 +38,8 @@ export class CompiledCaller implements Caller, Standing {
     if (typeof resource !== 'string' || typeof action !== 'string' || typeof object !== 'string') {
       throw new TypeError('The resource, action and object must be strings.');
     }
+    resource = sharedWord(resource);
+    action = sharedWord(action);
     const evaluator = this.#evaluator;
     if (evaluator.occupant !== this) this.#occupy();
     const decision = evaluator.evaluate(

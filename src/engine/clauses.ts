@@ -1,4 +1,5 @@
 import { MATCH_ANYTHING, type MatchMode, Pattern } from '../patterns/pattern.ts';
+import { sharedWord } from '../policy/catalogue.ts';
 import type { Rule } from '../policy/model.ts';
 
 // What a matching clause does to the identities that hold it.
@@ -29,7 +30,8 @@ export class PatternTable {
 
   get(source: string): Pattern {
     let pattern = this.#patterns.get(source);
-    if (pattern === undefined) this.#patterns.set(source, (pattern = new Pattern(source, this.mode)));
+    if (pattern === undefined)
+      this.#patterns.set(source, (pattern = new Pattern(sharedWord(source), this.mode)));
     return pattern;
   }
 }

@@ -1,13 +1,14 @@
-import type { Policy, Project, RuleSet } from '../policy/model.ts';
+import type { Policy, RuleSet } from '../policy/model.ts';
 import { finish, forEachInSteps, type Steps } from '../policy/steps.ts';
 import { walkChains } from './chains.ts';
 import { indexClauses } from './clause-index.ts';
+import { ClauseList } from './clause-list.ts';
 import { type Clause, clausesOf, DENIES_STRICTLY, PatternTable, trimmedRule } from './clauses.ts';
 import { Engine } from './engine.ts';
-import { HAS_GLOBAL_RULES, HAS_PROJECT_BINDING, Names } from './names.ts';
+import { HAS_GLOBAL_RULES, Names } from './names.ts';
+import { ProjectTable } from './projects.ts';
 import type { EngineOptions } from './request.ts';
-import { Shelf } from './shelf.ts';
-import type { CompiledProject } from './tables.ts';
+import { Shelves } from './shelves.ts';
 
 const PROJECTS_PER_STEP = 32;
 
@@ -19,16 +20,23 @@ export function compile(policy: Policy, options: EngineOptions = {}): Engine {
 export function* compileInSteps(policy: Policy, options: EngineOptions = {}): Steps<Engine> {
   const patterns = new PatternTable(policy.settings.matchMode);
   const names = new Names(policy.settings.accounts);
+  const list = new ClauseList(names);
+  const shelves = new Shelves(names);
   yield* forEachInSteps(policy.bindings, (binding) => names.bindGlobally(binding));
   const clauses = yield* readClauses(policy, patterns);
-  const index = yield* indexClauses(clauses, names, HAS_GLOBAL_RULES);
+  yield* forEachInSteps(clauses, ({ holder }) => names.add(holder, HAS_GLOBAL_RULES));
+  const index = yield* indexClauses(clauses, list, shelves);
 
-  const projects = new Map<string, CompiledProject>();
+  const projects = new ProjectTable(policy.projects.size);
   let mostProjectEdges = 0;
+  let compiled = 0;
   for (const project of policy.projects.values()) {
-    projects.set(project.name, yield* compileProject(project, patterns, names));
+    const edges = shelves.add(
+      project.bindings.map(({ member, role }) => [names.add(member), names.add(role), 0]),
+    );
+    projects.add(project, yield* indexClauses(yield* readClauses(project, patterns), list, shelves), edges);
     mostProjectEdges = Math.max(mostProjectEdges, project.bindings.length);
-    if (projects.size % PROJECTS_PER_STEP === 0) yield;
+    if (++compiled % PROJECTS_PER_STEP === 0) yield;
   }
 
   const { defaultRole } = policy.settings;
@@ -40,23 +48,16 @@ export function* compileInSteps(policy: Policy, options: EngineOptions = {}): St
       clause.effects & DENIES_STRICTLY && heldByDefault.has(clause.holder) && isLockout(clause, patterns),
   );
   const mostEdges = policy.bindings.length + mostProjectEdges;
-  return new Engine({ policy, names, patterns, index, projects, mostEdges, defaultRoleIsLockout }, options);
+  return new Engine(
+    { policy, names, patterns, list, shelves, index, projects, mostEdges, defaultRoleIsLockout },
+    options,
+  );
 }
 
 function* readClauses({ rules }: RuleSet, patterns: PatternTable): Steps<Clause[]> {
   const clauses: Clause[] = [];
   yield* forEachInSteps(rules, (rule) => clauses.push(...clausesOf(rule, patterns)));
   return clauses;
-}
-
-function* compileProject(project: Project, patterns: PatternTable, names: Names): Steps<CompiledProject> {
-  const clauses = yield* readClauses(project, patterns);
-  const edges = new Shelf(
-    project.bindings.map(({ member }) => names.add(member, HAS_PROJECT_BINDING)),
-    project.bindings.map((binding) => ({ role: names.add(binding.role), binding })),
-  );
-  const index = yield* indexClauses(clauses, names, 0);
-  return { project, broken: project.problems.length > 0, index, edges };
 }
 
 /** Whether a deny refuses reading every application. A mistyped object never says that, though it fails closed. */

@@ -1,11 +1,13 @@
-import { firstSegment, projectNameOf } from '../policy/catalogue.ts';
+import { projectNameLength } from '../policy/catalogue.ts';
 import type { Clause } from './clauses.ts';
 import { Findings } from './findings.ts';
-import { type Edge, HAS_GLOBAL_BINDING, HAS_GLOBAL_RULES, HAS_PROJECT_BINDING } from './names.ts';
+import { HashedText } from './hashed-text.ts';
+import { HAS_GLOBAL_BINDING, HAS_GLOBAL_RULES } from './names.ts';
+import type { CompiledProject } from './projects.ts';
 import { DEFAULT_ROLE, EVERYONE, GROUP, Reach, SUBJECT } from './reach.ts';
 import type { Decision, Semantics } from './request.ts';
-import type { Visitor } from './shelf.ts';
-import type { CompiledProject, Tables } from './tables.ts';
+import type { Visitor } from './shelves.ts';
+import type { Tables } from './tables.ts';
 import {
   combine,
   judgeEachAlone,
@@ -38,7 +40,7 @@ export interface Trace {
 const BASELINE = DEFAULT_ROLE | EVERYONE;
 
 /** Answers one resource, action and object under both semantics, for the caller in `reach`. */
-export class Evaluator implements Jury, Visitor<Edge> {
+export class Evaluator implements Jury, Visitor {
   readonly reach: Reach;
   readonly findings: Findings;
   /** The caller whose names are in `reach`. */
@@ -51,6 +53,7 @@ export class Evaluator implements Jury, Visitor<Edge> {
   readonly #directGroupGrants: boolean;
   /** The last evaluation in which a slot was the first field of one of the project's `g` lines. */
   readonly #boundIn: Float64Array;
+  readonly #object = new HashedText();
   #evaluation = 0;
 
   constructor(tables: Tables, semantics: Semantics, directGroupGrants: boolean) {
@@ -58,24 +61,24 @@ export class Evaluator implements Jury, Visitor<Edge> {
     this.#semantics = semantics;
     this.#directGroupGrants = directGroupGrants;
     this.reach = new Reach(tables.names, tables.mostEdges);
-    this.findings = new Findings(this.reach);
+    this.findings = new Findings(tables, this.reach);
     this.#boundIn = new Float64Array(tables.names.texts.length);
   }
 
   evaluate(caller: Standing, resource: string, action: string, object: string): Decision {
     const { reach, findings } = this;
     const { index, projects, defaultRoleIsLockout } = this.#tables;
-    const segment = firstSegment(object);
-    const projectName = projectNameOf(resource, object, segment);
-    const project = projectName === undefined ? undefined : projects.get(projectName);
+    const hashed = this.#object.read(object);
+    const nameLength = projectNameLength(resource, object.length, hashed.slash);
+    const project = nameLength < 0 ? undefined : projects.find(object, hashed, nameLength);
     const isToken = project !== undefined && caller.tokenProject !== undefined;
-    const isForeignToken = isToken && caller.tokenProject !== projectName;
+    const isForeignToken = isToken && caller.tokenProject !== project.name;
     const own = isToken ? SUBJECT : SUBJECT | GROUP;
 
     this.#evaluation++;
     reach.leaveProject();
     findings.start(resource, action, object);
-    index.visitCandidates(reach, object, segment, findings);
+    findings.search(index, hashed);
 
     // Argo CD tries the baseline on the global rules first, and never sees a broken project's lines.
     const joins = project !== undefined && !project.broken && !isForeignToken;
@@ -85,9 +88,9 @@ export class Evaluator implements Jury, Visitor<Edge> {
       // A project's edge into the global graph changes who holds the global rules.
       if (reach.flagsReachedByProject() & (HAS_GLOBAL_RULES | HAS_GLOBAL_BINDING)) {
         findings.start(resource, action, object);
-        index.visitCandidates(reach, object, segment, findings);
+        findings.search(index, hashed);
       }
-      project.index.visitCandidates(reach, object, segment, findings);
+      findings.search(project, hashed);
       if (joins && !argocd.allowed) argocd = this.#judgeEachAlone(DEFAULT_ROLE | own);
     }
 
@@ -113,15 +116,15 @@ export class Evaluator implements Jury, Visitor<Edge> {
   }
 
   /** Follows one of the project's `g` lines. */
-  visit(edge: Edge, slot: number): void {
+  visit(role: number, _: number, slot: number): void {
     this.#boundIn[slot] = this.#evaluation;
-    this.reach.link(slot, edge.role);
+    this.reach.link(slot, role);
   }
 
   #enter({ edges }: CompiledProject): void {
     const { reach } = this;
     for (let from = 0, to = reach.size; from < to; from = to, to = reach.size) {
-      edges.visitReached(reach, from, to, HAS_PROJECT_BINDING, this);
+      this.#tables.shelves.visitReached(edges, reach, from, to, this);
       reach.followGlobalEdges();
     }
   }

@@ -1,6 +1,10 @@
+import type { ClauseIndex, ShelfVisitor } from './clause-index.ts';
+import type { Verb } from './clause-list.ts';
 import { ALLOWS, BLOCKS, type Clause, DENIES_STRICTLY } from './clauses.ts';
+import type { HashedText } from './hashed-text.ts';
 import { IDENTITY, NONE, type Reach } from './reach.ts';
-import type { Visitor } from './shelf.ts';
+import type { Shelves, Visitor } from './shelves.ts';
+import type { Tables } from './tables.ts';
 
 /** An identity holds the rules of the names within this many `g` edges. */
 export const MAX_ROLE_DEPTH = 10;
@@ -9,11 +13,14 @@ export const MAX_ROLE_DEPTH = 10;
 const CELLS = 5;
 
 /** For one request, which effects each of the caller's identities holds a matching rule for. */
-export class Findings implements Visitor<Clause> {
+export class Findings implements Visitor, ShelfVisitor {
   /** The slots of the identities that hold any matching rule are the first `count` of these. */
   readonly identities: Int32Array;
   count = 0;
   readonly #reach: Reach;
+  readonly #shelves: Shelves;
+  readonly #verbs: readonly Verb[];
+  readonly #clauses: readonly Clause[];
   readonly #effectsAt: Int32Array;
   readonly #roundAt: Float64Array;
   /** How many more edges an effect could still travel back from a slot. */
@@ -26,9 +33,12 @@ export class Findings implements Visitor<Clause> {
   #action = '';
   #object = '';
 
-  constructor(reach: Reach) {
+  constructor({ shelves, list }: Tables, reach: Reach) {
     const slots = reach.nameAt.length;
     this.#reach = reach;
+    this.#shelves = shelves;
+    this.#verbs = list.verbs;
+    this.#clauses = list.clauses;
     this.identities = new Int32Array(slots);
     this.#effectsAt = new Int32Array(slots);
     this.#roundAt = new Float64Array(slots);
@@ -44,14 +54,24 @@ export class Findings implements Visitor<Clause> {
     this.count = this.#matches = 0;
   }
 
-  visit(clause: Clause, slot: number): void {
-    if (
-      !clause.resource.matches(this.#resource) ||
-      !clause.action.matches(this.#action) ||
-      !clause.object.matches(this.#object)
-    ) {
-      return;
-    }
+  /** Looks at the clauses of an index that the caller reaches and that the object's text could match. */
+  search({ broad, keyed }: ClauseIndex, object: HashedText): void {
+    this.visitShelf(broad);
+    keyed?.search(object, this);
+  }
+
+  visitShelf(shelf: number): void {
+    this.#shelves.visitReached(shelf, this.#reach, 0, this.#reach.size, this);
+  }
+
+  visit(verb: number, clauseNumber: number, slot: number): void {
+    const { resource, action } = this.#verbs[verb]!;
+    if (!resource.matches(this.#resource) || !action.matches(this.#action)) return;
+    const clause = this.#clauses[clauseNumber]!;
+    if (clause.object.matches(this.#object)) this.#note(clause, slot);
+  }
+
+  #note(clause: Clause, slot: number): void {
     const match = this.#matches++;
     this.#matched[match] = clause;
     for (let effect = ALLOWS; effect <= DENIES_STRICTLY; effect <<= 1) {

@@ -1,14 +1,13 @@
+import { compact } from '../patterns/compact.ts';
 import type { Binding } from '../policy/model.ts';
 
 // What is known of a name from the policy.
 export const HAS_GLOBAL_BINDING = 1;
-export const HAS_PROJECT_BINDING = 2;
-export const HAS_RULES = 4;
-/** Holds a rule that is looked at whatever the object. */
-export const HAS_BROAD_RULES = 8;
-export const HAS_GLOBAL_RULES = 16;
+export const HAS_GLOBAL_RULES = 2;
+/** Has an entry on some shelf that is searched and not scanned. */
+export const ON_LONG_SHELF = 4;
 /** As a group, this name could be taken for an account or a role. */
-export const RESERVED = 32;
+export const RESERVED = 8;
 
 /** A `g` line, with its role as a number. */
 export interface Edge {
@@ -38,8 +37,9 @@ export class Names {
   add(name: string, traits = 0): number {
     let id = this.#ids.get(name);
     if (id === undefined) {
-      id = this.texts.push(name) - 1;
-      this.#ids.set(name, id);
+      const text = compact(name);
+      id = this.texts.push(text) - 1;
+      this.#ids.set(text, id);
       this.traits.push(this.isReserved(name) ? RESERVED : 0);
       this.#edges.push(undefined);
     }

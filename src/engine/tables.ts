@@ -1,23 +1,21 @@
-import type { Policy, Project } from '../policy/model.ts';
+import type { Policy } from '../policy/model.ts';
 import type { ClauseIndex } from './clause-index.ts';
+import type { ClauseList } from './clause-list.ts';
 import type { PatternTable } from './clauses.ts';
-import type { Edge, Names } from './names.ts';
-import type { Shelf } from './shelf.ts';
-
-export interface CompiledProject {
-  readonly project: Project;
-  readonly broken: boolean;
-  readonly index: ClauseIndex;
-  readonly edges: Shelf<Edge>;
-}
+import type { Names } from './names.ts';
+import type { ProjectTable } from './projects.ts';
+import type { Shelves } from './shelves.ts';
 
 /** Everything worked out once per revision. */
 export interface Tables {
   readonly policy: Policy;
   readonly names: Names;
   readonly patterns: PatternTable;
+  readonly list: ClauseList;
+  readonly shelves: Shelves;
+  /** The global clauses. */
   readonly index: ClauseIndex;
-  readonly projects: ReadonlyMap<string, CompiledProject>;
+  readonly projects: ProjectTable;
   /** The most `g` edges that one request can involve. */
   readonly mostEdges: number;
   /** The default role is written as "no access by default", so its denies cancel only its own allows. */

@@ -1,9 +1,18 @@
 import { RE2JS, RE2JSException } from 're2js';
 import { accepts, buildAutomaton } from './automaton.ts';
+import { compact } from './compact.ts';
 import { PatternSyntaxError } from './cursor.ts';
 import type { Expression } from './expression.ts';
 import { overlappingEnds, parseGlob, withOverlaps } from './glob.ts';
-import { BLANK_OUTLINE, fitsShape, type Outline, outlineOf, type Shape } from './outline.ts';
+import {
+  BLANK_OUTLINE,
+  fitsShape,
+  hasPrefix,
+  hasSuffix,
+  type Outline,
+  outlineOf,
+  type Shape,
+} from './outline.ts';
 import { parseCommonRegex } from './regex.ts';
 
 export type MatchMode = 'glob' | 'regex';
@@ -19,7 +28,10 @@ export class Pattern {
   /** The only value that matches, if there is just one. */
   readonly literal: string | undefined;
   readonly #sureOf: Outline['sureOf'];
-  readonly #endsOverlap: boolean;
+  // The ends of a pattern with a single gap, the commonest kind, where they are quickest to reach.
+  readonly #prefix: string | undefined;
+  readonly #suffix: string = '';
+  readonly #shortest: number;
   #matchInFull: ((value: string) => boolean) | undefined;
 
   constructor(source: string, mode: MatchMode) {
@@ -37,23 +49,32 @@ export class Pattern {
       outline = { shapes: [], sureOf: 'all' };
     }
     const { shapes, sureOf } = outline;
-    // Copied to shed the spare room that growing arrays keep: a large policy has many patterns.
-    this.shapes = shapes.map((shape) => shape.slice());
+    this.shapes = shapes.map((shape) => shape.map(compact));
     this.#sureOf = sureOf;
-    this.literal = shapes.length === 1 && shapes[0]!.length === 1 ? shapes[0]![0] : undefined;
-    this.#endsOverlap =
+    const only = this.shapes.length === 1 ? this.shapes[0]! : [];
+    this.literal = only.length === 1 ? only[0] : undefined;
+    if (only.length === 2 && sureOf !== 'none') [this.#prefix, this.#suffix] = only as [string, string];
+    const mayOverlap =
       mode === 'glob' && expression !== undefined && overlappingEnds(expression) !== undefined;
+    this.#shortest = mayOverlap ? 0 : (this.#prefix?.length ?? 0) + this.#suffix.length;
   }
 
   matches(value: string): boolean {
-    return this.literal === undefined ? this.#matchesByShape(value) : value === this.literal;
+    if (this.literal !== undefined) return value === this.literal;
+    if (this.#prefix === undefined) return this.#matchesByShape(value);
+    return (
+      value.length >= this.#shortest &&
+      hasPrefix(value, this.#prefix) &&
+      hasSuffix(value, this.#suffix) &&
+      (this.#sureOf === 'all' || this.#confirm(value))
+    );
   }
 
   /** Exactly the matching values, for provers. Undefined for an invalid pattern or an uncommon regex. */
   expression(): Expression | undefined {
     if (this.error !== undefined) return undefined;
     const expression = this.#parse();
-    return expression && this.#endsOverlap ? withOverlaps(expression) : expression;
+    return expression && this.mode === 'glob' ? withOverlaps(expression) : expression;
   }
 
   #parse(): Expression | undefined {
@@ -62,14 +83,16 @@ export class Pattern {
 
   #matchesByShape(value: string): boolean {
     const { shapes } = this;
-    if (this.#endsOverlap) return value.startsWith(shapes[0]![0]!) && value.endsWith(shapes[0]![1]!);
     for (let index = 0; index < shapes.length; index++) {
-      if (!fitsShape(shapes[index]!, value)) continue;
-      if (this.#sureOf === 'all' || (this.#sureOf === 'single-lines' && !value.includes('\n'))) return true;
-      this.#matchInFull ??= compileAutomaton(this.expression()!);
-      return this.#matchInFull(value);
+      if (fitsShape(shapes[index]!, value)) return this.#sureOf === 'all' || this.#confirm(value);
     }
     return false;
+  }
+
+  #confirm(value: string): boolean {
+    if (this.#sureOf === 'single-lines' && !value.includes('\n')) return true;
+    this.#matchInFull ??= compileAutomaton(this.expression()!);
+    return this.#matchInFull(value);
   }
 }
 

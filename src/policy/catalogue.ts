@@ -42,20 +42,15 @@ export function isProjectScoped(resource: string): boolean {
   }
 }
 
-/** The text before the first `/`, or all of it. */
-export function firstSegment(object: string): string {
-  const slash = object.indexOf('/');
-  return slash < 0 ? object : object.slice(0, slash);
+/** How much of an object, given its length and its first `/`, names the request's AppProject. -1 if none does. */
+export function projectNameLength(resource: string, length: number, slash: number): number {
+  return isProjectScoped(resource) ? slash : resource === 'projects' ? length : -1;
 }
 
 /** The name of the AppProject that a request is about, if it is about one. */
-export function projectNameOf(
-  resource: string,
-  object: string,
-  segment = firstSegment(object),
-): string | undefined {
-  if (resource === 'projects') return object;
-  return segment.length < object.length && isProjectScoped(resource) ? segment : undefined;
+export function projectNameOf(resource: string, object: string): string | undefined {
+  const length = projectNameLength(resource, object.length, object.indexOf('/'));
+  return length < 0 ? undefined : object.slice(0, length);
 }
 
 /** The project of a subject of the form `proj:PROJECT:ROLE`. */
@@ -63,4 +58,15 @@ export function projectOfToken(subject: string): string | undefined {
   if (!subject.startsWith('proj:')) return undefined;
   const parts = subject.split(':');
   return parts.length === 3 ? parts[1] : undefined;
+}
+
+const cellOf = (word: string): number => (word.length * 31 + word.charCodeAt(0)) & 0xff;
+const WORDS = Array.from({ length: 0x100 }, () => '');
+for (const [resource, { actions }] of RESOURCES)
+  for (const word of [resource, ...actions]) WORDS[cellOf(word)] = word;
+
+/** The catalogue's own copy of a resource or action. V8 compares two such copies by address alone. */
+export function sharedWord(word: string): string {
+  const known = word === '' ? '' : WORDS[cellOf(word)]!;
+  return known === word ? known : word;
 }

@@ -1,0 +1,32 @@
+import type { Pattern } from '../patterns/pattern.ts';
+import type { Clause } from './clauses.ts';
+import type { Names } from './names.ts';
+import type { Entry } from './shelves.ts';
+
+/** A resource and action pair. A policy has few, so they stay in the processor's cache when clauses do not. */
+export interface Verb {
+  readonly resource: Pattern;
+  readonly action: Pattern;
+}
+
+/** Numbers a revision's clauses and verbs, for shelving. */
+export class ClauseList {
+  readonly clauses: Clause[] = [];
+  readonly verbs: Verb[] = [];
+  readonly #verbNumbers = new Map<Pattern, Map<Pattern, number>>();
+  readonly #names: Names;
+
+  constructor(names: Names) {
+    this.#names = names;
+  }
+
+  /** Returns the holder, the verb and the clause, as numbers. */
+  add(clause: Clause): Entry {
+    const { holder, resource, action } = clause;
+    let byAction = this.#verbNumbers.get(resource);
+    if (byAction === undefined) this.#verbNumbers.set(resource, (byAction = new Map()));
+    let verb = byAction.get(action);
+    if (verb === undefined) byAction.set(action, (verb = this.verbs.push({ resource, action }) - 1));
+    return [this.#names.add(holder), verb, this.clauses.push(clause) - 1];
+  }
+}

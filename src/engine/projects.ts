@@ -1,0 +1,48 @@
+import { compact } from '../patterns/compact.ts';
+import { hasPrefix } from '../patterns/outline.ts';
+import type { Project } from '../policy/model.ts';
+import type { ClauseIndex } from './clause-index.ts';
+import { HashedText } from './hashed-text.ts';
+import { ABSENT, KeyTable } from './key-table.ts';
+
+export interface CompiledProject extends ClauseIndex {
+  readonly name: string;
+  readonly project: Project;
+  readonly broken: boolean;
+  /** The shelf of its `g` lines: member and role. */
+  readonly edges: number;
+  /** Another project whose name has the same key. */
+  readonly namesake: CompiledProject | undefined;
+}
+
+/** Finds the project that an object starts with, without cutting its name out. */
+export class ProjectTable {
+  readonly #projects: CompiledProject[] = [];
+  readonly #table: KeyTable;
+  readonly #text = new HashedText();
+
+  constructor(mostProjects: number) {
+    this.#table = new KeyTable(mostProjects);
+  }
+
+  add(project: Project, { broad, keyed }: ClauseIndex, edges: number): void {
+    const name = compact(project.name);
+    const key = this.#text.read(name).prefixKey(name.length);
+    const namesake = this.#firstWith(key);
+    const broken = project.problems.length > 0;
+    this.#table.set(key, this.#projects.push({ name, project, broken, edges, broad, keyed, namesake }) - 1);
+  }
+
+  find(object: string, hashed: HashedText, nameLength: number): CompiledProject | undefined {
+    let project = this.#firstWith(hashed.prefixKey(nameLength));
+    while (project && !(project.name.length === nameLength && hasPrefix(object, project.name))) {
+      project = project.namesake;
+    }
+    return project;
+  }
+
+  #firstWith(key: number): CompiledProject | undefined {
+    const index = this.#table.get(key);
+    return index === ABSENT ? undefined : this.#projects[index];
+  }
+}
