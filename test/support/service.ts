@@ -42,7 +42,7 @@ export async function startService({
     },
   });
   const telemetry = createTelemetry({ logLevel, decisionLog }, logStream ?? collector);
-  const store = new PolicyStore({ sources: [fileSource([folder])], engine: { semantics } });
+  const store = new PolicyStore({ sources: [fileSource([folder], { stillMs: 10 })], engine: { semantics } });
   const service = { policy: store, telemetry, access: {}, draining: false, ...serviceFields };
   const app = await buildApp(service);
   onTestFinished(async () => {
