@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import type { FastifyInstance, onRequestHookHandler, onSendHookHandler } from 'fastify';
 import { guardFor, type RouteAccess } from './access/guard.ts';
+import { atEndOfTurn } from './end-of-turn.ts';
 import type { App, Service } from './service.ts';
 
 declare module 'fastify' {
@@ -48,19 +49,27 @@ export function hooksFor(
   routeAccess: RouteAccess,
 ): { onRequest: onRequestHookHandler; onSend: onSendHookHandler } {
   const guard = guardFor(service.access, routeAccess);
-  const observe = service.telemetry.requests.observerFor(route);
+  const durations = service.telemetry.requests.durationsOf(route);
   return {
     onRequest(request, reply, done) {
       request.startedAt = performance.now();
       if (request.raw.headers[REQUEST_ID] !== undefined) void reply.header(REQUEST_ID, request.id);
       done(guard(request.raw));
     },
-    // Cheaper than onResponse, which adds two listeners to every response.
+    // Writing a turn's responses together, not between its decisions, keeps the processor's caches warm
+    // and wakes each caller once. A lone request waits for nothing.
     onSend(request, reply, _payload, done) {
-      // Not before the port has closed: callers would reconnect, and be cut off when it does.
-      if (service.draining && !this.server.listening) void reply.header('connection', 'close');
-      observe(reply.statusCode, (performance.now() - request.startedAt) / 1000);
-      done();
+      atEndOfTurn(() => {
+        // Not before the port has closed: callers would reconnect, and be cut off when it does.
+        if (service.draining && !this.server.listening) void reply.header('connection', 'close');
+        durations(reply.statusCode).observe((performance.now() - request.startedAt) / 1000);
+        try {
+          done();
+        } catch (error) {
+          service.telemetry.log.error({ err: error, requestId: request.id }, 'response could not be written');
+          reply.raw.destroy();
+        }
+      });
     },
   };
 }

@@ -21,7 +21,8 @@ export function acceptOnlyJson(app: App): void {
   });
 }
 
-/** Sends JSON that is already text, for routes where serialising would cost more than deciding. */
-export function sendJsonText(reply: FastifyReply, json: string | Readable): void {
-  void reply.header('content-type', 'application/json; charset=utf-8').send(json);
+/** Lets a route return JSON that is already text, where serialising would cost more than deciding. */
+export function asJson<Answer>(reply: FastifyReply, json: string | Readable): Answer {
+  void reply.header('content-type', 'application/json; charset=utf-8');
+  return json as Answer;
 }

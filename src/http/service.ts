@@ -30,7 +30,10 @@ export type App = FastifyInstance<
   TypeBoxTypeProvider
 >;
 
-/** Adds one feature's routes. They need an authenticated caller unless their `config` says `open`. */
+/**
+ * Adds one feature's routes. They need an authenticated caller unless their `config` says `open`.
+ * Responses are written a moment after `reply.send`, so an async handler that calls it must return `reply`.
+ */
 export type RouteModule = (app: App, service: Service) => void;
 
 /** The revision to answer from. Take it once: a reload can happen at any `await`. */

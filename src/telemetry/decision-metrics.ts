@@ -1,6 +1,7 @@
-import { Counter, Histogram, type Registry } from 'prom-client';
+import { Counter, type Registry } from 'prom-client';
 import { REASONS, type Decision, type Reason } from '../engine/request.ts';
 import { RESOURCES } from '../policy/catalogue.ts';
+import { FastHistogram, type HistogramSeries } from './fast-histogram.ts';
 import { decadeBuckets } from './instruments.ts';
 
 /** One resource's totals. Plain numbers cost a decision far less than a labelled counter would. */
@@ -17,26 +18,24 @@ export class DecisionMetrics {
   /** Resources that Argo CD does not have share one label, so callers cannot add series. */
   readonly #other = new ResourceCounts();
   readonly #byResource = new Map([...RESOURCES.keys()].map((name) => [name, new ResourceCounts()]));
-  readonly #duration: Histogram<'route'>;
-  readonly #batchSize: Histogram<'route'>;
+  readonly durationOf: (route: string) => HistogramSeries;
+  readonly batchSizeOf: (route: string) => HistogramSeries;
 
   constructor(registry: Registry) {
     const registers = [registry];
     this.#byResource.set('other', this.#other);
-    this.#duration = new Histogram({
-      name: 'rbacd_decision_duration_seconds',
-      help: 'Time to identify a principal and decide. A call with many decisions is observed once, at their mean.',
-      labelNames: ['route'],
-      buckets: decadeBuckets(-7, 0),
-      registers,
-    });
-    this.#batchSize = new Histogram({
-      name: 'rbacd_batch_size',
-      help: 'Decisions in one call, on the routes that take many.',
-      labelNames: ['route'],
-      buckets: [1, 5, 10, 50, 100, 500, 1000, 5000, 10_000, 50_000, 500_000, 5_000_000],
-      registers,
-    });
+    this.durationOf = new FastHistogram(
+      registry,
+      'rbacd_decision_duration_seconds',
+      'Time to identify a principal and decide. A call with many decisions is observed once, at their mean.',
+      decadeBuckets(-7, 0),
+    ).seriesBy('route');
+    this.batchSizeOf = new FastHistogram(
+      registry,
+      'rbacd_batch_size',
+      'Decisions in one call, on the routes that take many.',
+      [1, 5, 10, 50, 100, 500, 1000, 5000, 10_000, 50_000, 500_000, 5_000_000],
+    ).seriesBy('route');
     const decisions: Counter = new Counter({
       name: 'rbacd_decisions_total',
       help: 'Decisions made.',
@@ -60,14 +59,6 @@ export class DecisionMetrics {
     else results.deny++;
     if (decision.argocdAllows) counts.argocdAllows++;
     if (decision.strictRefuses) counts.strictRefuses++;
-  }
-
-  observeDuration(route: string, seconds: number): void {
-    this.#duration.observe({ route }, seconds);
-  }
-
-  observeBatchSize(route: string, size: number): void {
-    this.#batchSize.observe({ route }, size);
   }
 
   #collectDecisions(counter: Counter): void {

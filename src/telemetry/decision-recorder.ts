@@ -45,12 +45,12 @@ export class Tally {
   close(): void {
     if (this.#size === 0) return;
     const seconds = (performance.now() - this.#openedAt) / 1000;
-    this.#metrics.observeDuration(this.#context.route, seconds / this.#size);
+    this.#metrics.durationOf(this.#context.route).observe(seconds / this.#size);
   }
 
   /** Closes a call that could have held any number of decisions. */
   closeBatch(): void {
     this.close();
-    this.#metrics.observeBatchSize(this.#context.route, this.#size);
+    this.#metrics.batchSizeOf(this.#context.route).observe(this.#size);
   }
 }

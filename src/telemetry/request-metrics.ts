@@ -1,23 +1,24 @@
-import { Histogram, type Registry } from 'prom-client';
+import type { Registry } from 'prom-client';
+import { FastHistogram, type HistogramSeries } from './fast-histogram.ts';
 import { decadeBuckets } from './instruments.ts';
 
-export type RequestObserver = (status: number, seconds: number) => void;
-
 export class RequestMetrics {
-  readonly #duration: Histogram<'route' | 'status'>;
+  readonly #duration: FastHistogram;
+  readonly #byRoute = new Map<string, (status: number) => HistogramSeries>();
 
   constructor(registry: Registry) {
-    this.#duration = new Histogram({
-      name: 'rbacd_http_request_duration_seconds',
-      help: 'Time from the headers of a request to the start of its response.',
-      labelNames: ['route', 'status'],
-      buckets: decadeBuckets(-5, 1),
-      registers: [registry],
-    });
+    this.#duration = new FastHistogram(
+      registry,
+      'rbacd_http_request_duration_seconds',
+      'Time from the headers of a request to the start of its response.',
+      decadeBuckets(-5, 1),
+    );
   }
 
-  /** `route` is a route's pattern, never a caller's path. */
-  observerFor(route: string): RequestObserver {
-    return (status, seconds) => this.#duration.observe({ route, status }, seconds);
+  /** A route's durations by status, shared by its methods. `route` is a pattern, never a caller's path. */
+  durationsOf(route: string): (status: number) => HistogramSeries {
+    const durations = this.#byRoute.get(route) ?? this.#duration.seriesBy<number>('status', { route });
+    this.#byRoute.set(route, durations);
+    return durations;
   }
 }

@@ -117,6 +117,18 @@ it('answers an internal fault with a 500 that describes nothing, and logs it', a
   expect(await logs('request failed')).toMatchObject([{ requestId: 'r-9', err: { type: 'TypeError' } }]);
 });
 
+it('loses only the one response when it cannot be written', async () => {
+  const { app, http, post, logs } = await startService();
+  app.server.prependOnceListener('request', (_request, response) => {
+    response.writeHead = () => {
+      throw new Error('bad header');
+    };
+  });
+  await expect(http.get('/healthz')).rejects.toThrow(/hang up|ECONNRESET/);
+  expect(await logs('response could not be written')).toHaveLength(1);
+  await post(ENFORCE, good).expect(200);
+});
+
 it('answers generated bodies with 200 or 400, and nothing else', async () => {
   const { app } = await startService();
   const name = fc.oneof({ weight: 9, arbitrary: fc.string({ unit: 'binary' }) }, fc.jsonValue());

@@ -5,7 +5,7 @@ import type { Snapshot } from '../../runtime/snapshot.ts';
 import type { Tally } from '../../telemetry/decision-recorder.ts';
 import { answerMembers } from '../answer-json.ts';
 import { callerOf, callersOf, hasPrincipal } from '../callers.ts';
-import { sendJsonText } from '../json.ts';
+import { asJson } from '../json.ts';
 import { LIMITS } from '../limits.ts';
 import { DECISIONS_PER_STEP, whileConnected } from '../long-work.ts';
 import { badField } from '../problem.ts';
@@ -65,7 +65,7 @@ export const batchRoute: RouteModule = (app, service) => {
     const callers = await checkItems(service, snapshot, request.body);
     const results = await whileConnected(request, decideItems(request.body, callers, tally));
     tally.closeBatch();
-    sendJsonText(reply, `{"revision":"${revision}","results":[${results}]}`);
+    return asJson(reply, `{"revision":"${revision}","results":[${results}]}`);
   });
 };
 

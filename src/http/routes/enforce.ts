@@ -1,7 +1,7 @@
 import { Type } from 'typebox';
 import { answerMembers } from '../answer-json.ts';
 import { callerOf } from '../callers.ts';
-import { sendJsonText } from '../json.ts';
+import { asJson } from '../json.ts';
 import { whenReady } from '../maybe-async.ts';
 import { answerFields, Revision } from '../schemas/answer.ts';
 import { AccessRequest } from '../schemas/request.ts';
@@ -25,7 +25,7 @@ export const enforceRoute: RouteModule = (app, service) => {
     return whenReady(callerOf(service, snapshot, body), (caller) => {
       const decision = tally.decide(caller, body.resource, body.action, body.object);
       tally.close();
-      sendJsonText(reply, `{${answerMembers(decision)},"revision":"${revision}"}`);
+      return asJson(reply, `{${answerMembers(decision)},"revision":"${revision}"}`);
     });
   });
 };

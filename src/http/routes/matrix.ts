@@ -3,7 +3,7 @@ import type { Caller } from '../../engine/request.ts';
 import type { Steps } from '../../policy/steps.ts';
 import type { Tally } from '../../telemetry/decision-recorder.ts';
 import { callerOf, callersOf } from '../callers.ts';
-import { sendJsonText } from '../json.ts';
+import { asJson } from '../json.ts';
 import { LIMITS } from '../limits.ts';
 import { DECISIONS_PER_STEP, whileConnected } from '../long-work.ts';
 import { cellOf, matrixJson } from '../matrix-json.ts';
@@ -83,8 +83,7 @@ export const matrixRoute: RouteModule = (app, service) => {
     );
     const cells = await whileConnected(request, decideCells(body, callers, tally));
     tally.closeBatch();
-    sendJsonText(reply, matrixJson({ revision, semantics: engine.semantics, ...shape, cells }));
-    return reply;
+    return asJson(reply, matrixJson({ revision, semantics: engine.semantics, ...shape, cells }));
   });
 };
 
