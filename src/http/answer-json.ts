@@ -1,24 +1,28 @@
 import { REASONS, type Decision } from '../engine/request.ts';
 
-/** There are only a few dozen possible answers, so their JSON is written once. */
-const ANSWERS = new Map(
-  REASONS.map((reason) => {
-    const members = (fields: object): string => JSON.stringify(fields).slice(1, -1);
-    return [
+/** There are only a few dozen possible answers, so the JSON of each is written once. */
+function answerWriter(shape: (json: string) => string): (decision: Decision) => string {
+  const write = (answer: object): string => shape(JSON.stringify(answer));
+  const byReason = new Map(
+    REASONS.map((reason) => [
       reason,
       {
-        allowed: members({ allowed: true, reason }),
-        allowedButNotByStrict: members({ allowed: true, reason, strictRefuses: true }),
-        refused: members({ allowed: false, reason }),
-        refusedOnlyByStrict: members({ allowed: false, reason, argocdAllows: true }),
+        allowed: write({ allowed: true, reason }),
+        allowedButNotByStrict: write({ allowed: true, reason, strictRefuses: true }),
+        refused: write({ allowed: false, reason }),
+        refusedOnlyByStrict: write({ allowed: false, reason, argocdAllows: true }),
       },
-    ];
-  }),
-);
+    ]),
+  );
+  return (decision) => {
+    const answers = byReason.get(decision.reason)!;
+    if (decision.allowed) return decision.strictRefuses ? answers.allowedButNotByStrict : answers.allowed;
+    return decision.argocdAllows ? answers.refusedOnlyByStrict : answers.refused;
+  };
+}
 
 /** A decision as the members of a JSON object, without the braces. */
-export function answerMembers(decision: Decision): string {
-  const answers = ANSWERS.get(decision.reason)!;
-  if (decision.allowed) return decision.strictRefuses ? answers.allowedButNotByStrict : answers.allowed;
-  return decision.argocdAllows ? answers.refusedOnlyByStrict : answers.refused;
-}
+export const answerMembers = answerWriter((json) => json.slice(1, -1));
+
+/** A decision as a JSON object, after a comma. */
+export const answerAfterComma = answerWriter((json) => `,${json}`);

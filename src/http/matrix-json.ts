@@ -21,6 +21,7 @@ export interface DecidedMatrix {
 }
 
 const CHUNK_LENGTH = 64 * 1024;
+const CELLS_PER_RUN = 1000;
 const MOST_UNSTREAMED_CELLS = 50_000;
 
 /** The matrix as JSON. A large one is written as it is read, so it is held at a byte a cell. */
@@ -54,15 +55,19 @@ function* allowedRows({ principals, checks, objects, cells }: DecidedMatrix): Ge
     text += principal === 0 ? '[' : ',[';
     for (let check = 0; check < checks; check++) {
       text += check === 0 ? '[' : ',[';
-      for (let object = 0; object < objects; object++) {
-        const allowed = cells[cell++]! & ALLOWED;
-        if (object === 0) text += allowed ? 'true' : 'false';
-        else text += allowed ? ',true' : ',false';
+      let object = 0;
+      // Entered for an empty row too: millions of those also need chunks.
+      do {
         if (text.length >= CHUNK_LENGTH) {
           yield text;
           text = '';
         }
-      }
+        for (const end = Math.min(objects, object + CELLS_PER_RUN); object < end; object++) {
+          const allowed = cells[cell++]! & ALLOWED;
+          if (object === 0) text += allowed ? 'true' : 'false';
+          else text += allowed ? ',true' : ',false';
+        }
+      } while (object < objects);
       text += ']';
     }
     text += ']';

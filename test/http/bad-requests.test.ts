@@ -97,7 +97,7 @@ it('tells a wrong method from a wrong path', async () => {
 it.each([
   [
     413,
-    `POST ${ENFORCE} HTTP/1.1\r\nHost: a\r\nContent-Type: application/json\r\nContent-Length: 16777217\r\n\r\n`,
+    `POST ${ENFORCE} HTTP/1.1\r\nHost: a\r\nConnection: close\r\nContent-Type: application/json\r\nContent-Length: 16777217\r\n\r\n`,
   ],
   [400, 'hello\r\n\r\n'],
 ])('answers %i at once with a problem document', async (status, request) => {
@@ -107,6 +107,14 @@ it.each([
   const [head, body] = (await text(socket)).split('\r\n\r\n');
   expect(head).toContain('application/problem+json');
   expect(JSON.parse(body).status).toBe(status);
+});
+
+it('gets its 413 through to a caller that is still sending', async () => {
+  const { url } = await startService();
+  const init = { method: 'POST', headers: { 'content-type': 'application/json' }, body: Buffer.alloc(17e6) };
+  for (let round = 0; round < 5; round++) {
+    expect(await (await fetch(url + ENFORCE, init)).json()).toMatchObject({ code: 'body-too-large' });
+  }
 });
 
 it('answers an internal fault with a 500 that describes nothing, and logs it', async () => {

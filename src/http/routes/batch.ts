@@ -3,13 +3,13 @@ import type { Caller } from '../../engine/request.ts';
 import type { Steps } from '../../policy/steps.ts';
 import type { Snapshot } from '../../runtime/snapshot.ts';
 import type { Tally } from '../../telemetry/decision-recorder.ts';
-import { answerMembers } from '../answer-json.ts';
+import { answerAfterComma } from '../answer-json.ts';
 import { callerOf, callersOf, hasPrincipal } from '../callers.ts';
 import { asJson } from '../json.ts';
 import { LIMITS } from '../limits.ts';
 import { DECISIONS_PER_STEP, whileConnected } from '../long-work.ts';
 import { badField } from '../problem.ts';
-import { answerFields, Revision } from '../schemas/answer.ts';
+import { answerFields, EXAMPLE_REVISION, Revision } from '../schemas/answer.ts';
 import { checkFields, Closed, EXAMPLE_PRINCIPAL, principalFields } from '../schemas/request.ts';
 import { snapshotOf, type RouteModule, type Service } from '../service.ts';
 
@@ -52,7 +52,18 @@ const schema = {
   response: {
     200: Type.Object(
       { revision: Revision, results: Type.Array(Type.Object(answerFields)) },
-      { description: 'A decision for each request, in order.' },
+      {
+        description: 'A decision for each request, in order.',
+        examples: [
+          {
+            revision: EXAMPLE_REVISION,
+            results: [
+              { allowed: true, reason: 'allow-rule' },
+              { allowed: false, reason: 'no-matching-rule' },
+            ],
+          },
+        ],
+      },
     ),
   },
 };
@@ -94,8 +105,8 @@ function* decideItems(batch: Batch, callers: readonly Caller[], tally: Tally): S
   for (let index = 0; index < callers.length; index++) {
     const { resource = batch.resource!, action = batch.action!, object } = batch.requests[index]!;
     const decision = tally.decide(callers[index]!, resource, action, object);
-    results += `${index === 0 ? '{' : ',{'}${answerMembers(decision)}}`;
+    results += answerAfterComma(decision);
     if ((index + 1) % DECISIONS_PER_STEP === 0) yield;
   }
-  return results;
+  return results.slice(1);
 }

@@ -3,7 +3,7 @@ import { answerMembers } from '../answer-json.ts';
 import { callerOf } from '../callers.ts';
 import { asJson } from '../json.ts';
 import { whenReady } from '../maybe-async.ts';
-import { answerFields, Revision } from '../schemas/answer.ts';
+import { answerFields, EXAMPLE_REVISION, Revision } from '../schemas/answer.ts';
 import { AccessRequest } from '../schemas/request.ts';
 import { snapshotOf, type RouteModule } from '../service.ts';
 
@@ -14,7 +14,15 @@ const schema = {
   tags: ['Decisions'],
   summary: 'Decide one request',
   body: AccessRequest,
-  response: { 200: Type.Object({ ...answerFields, revision: Revision }, { description: 'The decision.' }) },
+  response: {
+    200: Type.Object(
+      { ...answerFields, revision: Revision },
+      {
+        description: 'The decision.',
+        examples: [{ allowed: true, reason: 'allow-rule', revision: EXAMPLE_REVISION }],
+      },
+    ),
+  },
 };
 
 export const enforceRoute: RouteModule = (app, service) => {

@@ -89,6 +89,7 @@ export const matrixRoute: RouteModule = (app, service) => {
 
 function* decideCells({ checks, objects }: Question, callers: Caller[], tally: Tally): Steps<Uint8Array> {
   const cells = new Uint8Array(callers.length * checks.length * objects.length);
+  if (cells.length === 0) return cells;
   let filled = 0;
   for (const caller of callers) {
     for (const { resource, action } of checks) {

@@ -17,6 +17,8 @@ export const Revision = Type.String({
   description: "A hash of the policy's content, so replicas agree on it.",
 });
 
+export const EXAMPLE_REVISION = '8ff92095d0b59a9b';
+
 export const Semantics = OneOf(['strict', 'argocd']);
 
 export const answerFields = {
