@@ -4,7 +4,7 @@ import { generateInstallation } from '../installation.ts';
 import { startEmptyServer } from '../peers/empty.ts';
 import { opaPath, startOpa } from '../peers/opa.ts';
 import type { Target } from '../report.ts';
-import type { Run, Suite } from '../suite.ts';
+import { HEADLINE_SIZE, type Run, type Suite } from '../suite.ts';
 import { assertAgreement } from '../support/agreement.ts';
 import { compareLoads, fetchAnswers, type Load } from '../support/load.ts';
 import { startRbacd, type Server } from '../support/processes.ts';
@@ -89,11 +89,10 @@ export default {
       opaRule: 'allow',
       targets: { opa: { atLeast: 10 }, empty: { atLeast: 85 }, p99: { under: 100 / 3 } },
     });
-    await measure(run, servers, {
-      name: 'single, repeating',
-      bodies: repeatingRequests(installation, 10_000),
-      opaRule: 'allow',
-    });
+    if (run.size === HEADLINE_SIZE) {
+      const bodies = repeatingRequests(installation, 10_000);
+      await measure(run, servers, { name: 'single, repeating', bodies, opaRule: 'allow' });
+    }
     await measure(run, servers, {
       name: 'batch, one principal',
       bodies: sharedBatches(installation, 2000, BATCH_SIZE),

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { requireProgram } from '../../test/real/support/programs.ts';
 import type { Run } from '../suite.ts';
 import { LOAD_CORE, ROOT, runPinned, type Server } from './processes.ts';
@@ -42,6 +43,16 @@ function rawRequest(host: string, { path, headers, body }: HttpRequest): string 
   return [`${json ? 'POST' : 'GET'} ${path} HTTP/1.1`, ...fields, '', json].join('\r\n');
 }
 
+/** Lets a server finish collecting garbage, which would otherwise slow the next side on the same core. */
+async function settle(server: Server): Promise<void> {
+  const deadline = Date.now() + 2000;
+  let before: number;
+  do {
+    before = server.cpuSeconds();
+    await setTimeout(40);
+  } while (server.cpuSeconds() > before && Date.now() < deadline);
+}
+
 /** Gives a function that puts the load on its server for a whole number of seconds. */
 export function prepareLoad(load: Load, folder: string): (seconds?: number) => Promise<Throughput> {
   const { server, requests, connections = 32 } = load;
@@ -55,6 +66,7 @@ export function prepareLoad(load: Load, folder: string): (seconds?: number) => P
   return async (seconds = 1) => {
     const cpuBefore = server.cpuSeconds();
     const output = await runPinned(LOAD_CORE, [...wrk, `-d${seconds}s`, server.url, '--', file]);
+    await settle(server);
     const summary: Summary = JSON.parse(output.trim().split('\n').at(-1)!);
     const failures = summary.socketErrors + (load.expectsRefusals ? 0 : summary.badStatuses);
     if (failures > 0 || summary.requests === 0) {
