@@ -12,6 +12,8 @@ export interface PlacedText extends Origin {
   readonly value: string;
   /** The real line of each line of the value, where they do not simply count up. */
   readonly lineNumbers?: () => readonly number[];
+  /** Whether YAML folded a rule into the comment above it. */
+  readonly hidesRule?: boolean;
 }
 
 /** Where lines go: a whole source's lists, or one project's. */
@@ -39,7 +41,12 @@ export class LineReader {
     this.#piece = piece;
   }
 
-  *read({ value, file, line, lineNumbers }: PlacedText, sink: LineSink = this.#piece): Steps<void> {
+  *read(placed: PlacedText, sink: LineSink = this.#piece): Steps<void> {
+    const { value, file, line, lineNumbers } = placed;
+    if (placed.hidesRule) {
+      const message = 'YAML folds a rule in this block into the comment above it.';
+      sink.problems.push(problemAt(placed, 'folded-comment', message, 'Start the block with |, not >.'));
+    }
     const numbers = lineNumbers?.();
     for (let start = 0, index = 0; start < value.length; index++) {
       const newline = value.indexOf('\n', start);

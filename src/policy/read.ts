@@ -10,8 +10,8 @@ import { InputError, type Problem } from './problem.ts';
 import { addSetting, isRbacSetting } from './settings.ts';
 import type { Steps } from './steps.ts';
 import { nodeFromObject } from './yaml/from-object.ts';
+import { visitYaml } from './yaml/large.ts';
 import { child, type Node } from './yaml/node.ts';
-import { parseYaml } from './yaml/parse.ts';
 import { LineCounter, splitDocuments } from './yaml/positions.ts';
 
 export const DEFAULT_CONFIG_MAP = 'argocd-rbac-cm';
@@ -31,25 +31,26 @@ function* readDocument(reading: Reading, document: Node): Steps<void> {
     reading.piece.problems.push({ code: 'csv-in-yaml', message, fix: 'End its name in .csv.', file, line });
   } else {
     yield* readManifest(reading, document);
-    if (child(document, 'kind') === undefined) yield* readHelmValues(reading, document);
+    const isObject =
+      child(document, 'kind') && (child(document, 'apiVersion') ?? child(document, 'metadata'));
+    if (!isObject) yield* readHelmValues(reading, document);
   }
 }
 
 function* readYaml(reading: Reading, { name, text }: SourceText): Steps<void> {
   const { problems } = reading.piece;
   const counter = new LineCounter(text, 1);
-  const budget = { spent: 0 };
+  const visit = (document: Node): Steps<void> => readDocument(reading, document);
+  const parsing = { budget: { spent: 0 }, longestParse: reading.longestParse, visit };
   for (const part of splitDocuments(text)) {
-    let documents: Node[] = [];
     try {
-      documents = parseYaml(part.text, { file: name, line: counter.lineAt(part.offset) }, budget);
+      yield* visitYaml(part.text, { file: name, line: counter.lineAt(part.offset) }, parsing);
     } catch (error) {
       // The next document may have faults of its own to report, unless a limit has been passed.
       const isSyntax = error instanceof InputError && error.problems[0]?.code === 'invalid-yaml';
       if (!isSyntax || problems.length >= MAX_PROBLEMS) throw error;
       problems.push(...error.problems);
     }
-    for (const document of documents) yield* readDocument(reading, document);
     yield;
   }
 }
@@ -78,11 +79,18 @@ export function contributes(piece: Piece): boolean {
   return piece.isPolicy || piece.settings.length > 0 || piece.applications.length > 0;
 }
 
-/** Reads one source by itself. Its faults are in the piece, not thrown, so that all can be reported at once. */
-export function* readPiece(source: SourceDocument, options: LoadOptions = {}): Steps<Piece> {
+/**
+ * Reads one source by itself. Its faults are in the piece, not thrown, so that all can be reported at once.
+ * Throws TooLongToParse rather than give the YAML parser more than `longestParse` characters in one step.
+ */
+export function* readPiece(
+  source: SourceDocument,
+  options: LoadOptions = {},
+  longestParse = Infinity,
+): Steps<Piece> {
   const piece = emptyPiece(source.name);
   const configMapName = options.configMapName ?? DEFAULT_CONFIG_MAP;
-  const reading = { piece, lines: new LineReader(piece), configMapName };
+  const reading = { piece, lines: new LineReader(piece), configMapName, longestParse };
   try {
     yield* 'text' in source ? readText(reading, source) : readDocument(reading, nodeFromObject(source));
   } catch (error) {

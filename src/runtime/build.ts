@@ -1,12 +1,11 @@
 import { compileInSteps } from '../engine/compile.ts';
 import type { EngineOptions } from '../engine/request.ts';
-import { formatOf } from '../policy/format.ts';
 import { mergePieces, requirePolicy } from '../policy/merge.ts';
-import type { LoadOptions, SourceDocument, SourceText } from '../policy/model.ts';
+import type { LoadOptions, SourceDocument } from '../policy/model.ts';
 import type { Piece } from '../policy/piece.ts';
-import { contributes, readPiece } from '../policy/read.ts';
+import { readPiece } from '../policy/read.ts';
 import type { Steps } from '../policy/steps.ts';
-import { splitDocuments } from '../policy/yaml/positions.ts';
+import { TooLongToParse } from '../policy/yaml/large.ts';
 import type { PolicySource } from '../sources/source.ts';
 import { revisionOf } from './revision.ts';
 import { inSlices } from './slices.ts';
@@ -18,16 +17,10 @@ export interface SnapshotOptions {
   readonly engine?: EngineOptions;
 }
 
-// One YAML document cannot be parsed in slices. Past these lengths it goes to a worker: while serving
-// because of the pause, and before that only because of the memory that a dense one could take.
-const LONGEST_DOCUMENT_WHILE_SERVING = 128 * 1024;
-const LONGEST_DOCUMENT_AT_START = 2 * 1024 * 1024;
-
-function hasDocumentOver(length: number, source: SourceDocument): source is SourceText {
-  if (!('text' in source) || source.text.length <= length || formatOf(source) !== 'yaml') return false;
-  for (const { text } of splitDocuments(source.text)) if (text.length > length) return true;
-  return false;
-}
+// YAML that cannot be parsed in slices goes to a worker past these lengths: while serving because of
+// the pause, and before that only because of the memory that a dense document could take.
+const LONGEST_PARSE_WHILE_SERVING = 128 * 1024;
+const LONGEST_PARSE_AT_START = 1024 * 1024;
 
 /** Builds one snapshot after another, parsing only the documents that it has not seen. */
 export class SnapshotBuilder {
@@ -43,9 +36,8 @@ export class SnapshotBuilder {
 
   /** Rejects with an InputError. Only the first snapshot must find a policy: later, its absence is a deletion. */
   async build(documents: readonly SourceDocument[]): Promise<Snapshot> {
-    const longest = this.#serving ? LONGEST_DOCUMENT_WHILE_SERVING : LONGEST_DOCUMENT_AT_START;
-    for (const source of documents) {
-      if (this.#pieces.has(source) || !hasDocumentOver(longest, source)) continue;
+    const unread = documents.filter((document) => !this.#pieces.has(document));
+    for (const source of await inSlices(this.#readInSteps(unread))) {
       const { readInWorker } = await import('./read-in-worker.ts');
       this.#pieces.set(source, await readInWorker({ source, options: this.#loadOptions }));
     }
@@ -54,20 +46,25 @@ export class SnapshotBuilder {
     return snapshot;
   }
 
-  *#assemble(all: readonly SourceDocument[]): Steps<Snapshot> {
-    const loadOptions = this.#loadOptions;
-    const pieces: Piece[] = [];
-    const documents: SourceDocument[] = [];
-    for (const document of all) {
-      let piece = this.#pieces.get(document);
-      if (piece === undefined) {
-        piece = yield* readPiece(document, loadOptions);
-        this.#pieces.set(document, piece);
-        yield;
+  /** Returns the documents that need a worker. */
+  *#readInSteps(documents: readonly SourceDocument[]): Steps<SourceDocument[]> {
+    const longestParse = this.#serving ? LONGEST_PARSE_WHILE_SERVING : LONGEST_PARSE_AT_START;
+    const tooLong: SourceDocument[] = [];
+    for (const document of documents) {
+      try {
+        this.#pieces.set(document, yield* readPiece(document, this.#loadOptions, longestParse));
+      } catch (error) {
+        if (!(error instanceof TooLongToParse)) throw error;
+        tooLong.push(document);
       }
-      pieces.push(piece);
-      if (contributes(piece) || piece.remarks.length > 0) documents.push(document);
+      yield;
     }
+    return tooLong;
+  }
+
+  *#assemble(documents: readonly SourceDocument[]): Steps<Snapshot> {
+    const loadOptions = this.#loadOptions;
+    const pieces = documents.map((document) => this.#pieces.get(document)!);
     if (!this.#serving) {
       requirePolicy(pieces, this.#options.sources.map(({ description }) => description).join(' or '));
     }

@@ -1,12 +1,12 @@
 import { serialize } from 'node:v8';
 import { parentPort, workerData } from 'node:worker_threads';
-import type { LoadOptions, SourceText } from '../policy/model.ts';
+import type { LoadOptions, SourceDocument } from '../policy/model.ts';
 import { PIECE_LISTS } from '../policy/piece.ts';
 import { readPiece } from '../policy/read.ts';
 import { finish } from '../policy/steps.ts';
 
 export interface PieceJob {
-  readonly source: SourceText;
+  readonly source: SourceDocument;
   readonly options: LoadOptions;
 }
 

@@ -94,21 +94,32 @@ function* readChart(reading: Reading, values: Node): Steps<(Node | undefined)[]>
   return [rbac, olderRbac, extraObjects, ...projects];
 }
 
-/** Reads Helm values at any depth of subcharts. Other YAML yields nothing, unless it has a stray policy key. */
-export function* readHelmValues(
+function* readCharts(
   reading: Reading,
   values: Node,
-  done = new Set<Node | undefined>(),
+  done: Set<Node | undefined>,
+  strays: Map<Node, string>,
 ): Steps<void> {
-  for (const node of yield* readChart(reading, values)) done.add(node);
+  for (const node of yield* readChart(reading, values)) {
+    done.add(node);
+    for (const [, value] of entriesOf(node)) done.add(value);
+  }
   for (const [key, node] of entriesOf(values)) {
     if (done.has(node)) continue;
     if (node.kind === 'mapping') {
       yield;
-      yield* readHelmValues(reading, node, done);
-    } else if (isPolicyKey(key) && holdsPolicyLines(node)) {
-      const home = 'configs.rbac in Helm values, or data in a ConfigMap with a kind and a name';
-      reading.piece.problems.push(misplaced(node, quote(key), home));
-    }
+      yield* readCharts(reading, node, done, strays);
+    } else if (isPolicyKey(key) && holdsPolicyLines(node)) strays.set(node, key);
   }
+}
+
+/** Reads Helm values at any depth of subcharts. Other YAML yields nothing, unless it has a stray policy key. */
+export function* readHelmValues(reading: Reading, values: Node): Steps<void> {
+  const done = new Set<Node | undefined>();
+  const strays = new Map<Node, string>();
+  yield* readCharts(reading, values, done, strays);
+  const home = 'configs.rbac in Helm values, or data in a ConfigMap with a kind and a name';
+  // One that an alias brought to the right place is no stray.
+  for (const [node, key] of strays)
+    if (!done.has(node)) reading.piece.problems.push(misplaced(node, quote(key), home));
 }

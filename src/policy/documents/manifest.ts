@@ -46,6 +46,13 @@ export function* readManifest(reading: Reading, manifest: Node, listedKind = '')
     }
     return;
   }
+  if (
+    kind === '' &&
+    itemsOf(child(manifest, 'items')).some((item) => child(item, 'apiVersion') !== undefined)
+  ) {
+    const fix = 'kubectl writes "kind: List" last, so check that the file is complete.';
+    problems.push(problemAt(manifest, 'wrong-kind', 'A list of Kubernetes objects has no kind.', fix));
+  }
   if (kind === 'Application' && (group ?? ARGO) === ARGO) return readApplication(reading, manifest);
 
   const known = KINDS.get(kind.toLowerCase());

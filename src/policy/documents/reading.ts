@@ -8,6 +8,7 @@ export interface Reading {
   readonly piece: Piece;
   readonly lines: LineReader;
   readonly configMapName: string;
+  readonly longestParse: number;
 }
 
 const KIND_NAMES = { scalar: 'text', sequence: 'a list', mapping: 'a mapping', tagged: 'a tagged value' };

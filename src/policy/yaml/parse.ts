@@ -28,9 +28,11 @@ class TreeBuilder {
   /** Last first, so that each is freed as it is used. */
   readonly #events: Event[];
   readonly #anchors = new Map<string, { node: Node; weight: number }>();
+  readonly #blocks: Map<number, string> | undefined;
   #weight = 0;
 
-  constructor(text: string, start: Origin, budget: AliasBudget) {
+  constructor(text: string, start: Origin, budget: AliasBudget, blocks?: Map<number, string>) {
+    this.#blocks = blocks;
     this.#text = text;
     this.#file = start.file;
     this.#lines = new LineCounter(text, start.line);
@@ -86,14 +88,20 @@ class TreeBuilder {
     if (tagged && !TEXT_TAGS.has(this.#text.slice(event.tagStart, event.tagEnd))) {
       return { kind: 'tagged', file, line };
     }
-    const value = getScalarValue(this.#text, event);
+    const block =
+      event.style === SCALAR_STYLE.LITERAL_BLOCK ? this.#blocks?.get(event.valueStart) : undefined;
+    if (block !== undefined) this.#blocks?.delete(event.valueStart);
+    const value = block ?? getScalarValue(this.#text, event);
     this.#weight += value.length;
     const plain = event.style === SCALAR_STYLE.PLAIN && !tagged;
-    if (event.style === SCALAR_STYLE.LITERAL_BLOCK || !value.includes('\n')) {
+    const folded = event.style === SCALAR_STYLE.FOLDED_BLOCK;
+    if (event.style === SCALAR_STYLE.LITERAL_BLOCK || !(folded || value.includes('\n'))) {
       return { kind: 'scalar', file, line, value, plain };
     }
     const written = this.#text.slice(event.valueStart, event.valueEnd);
-    return { kind: 'scalar', file, line, value, plain, lineNumbers: () => alignLines(value, written, line) };
+    const lineNumbers = (): number[] => alignLines(value, written, line);
+    const hidesRule = folded && /^( *)#.*\r?\n\1[pg],/m.test(written);
+    return { kind: 'scalar', file, line, value, plain, lineNumbers, hidesRule };
   }
 
   #mapping(line: number): Mapping {
@@ -115,10 +123,18 @@ class TreeBuilder {
   }
 }
 
-/** Parses YAML or JSON that begins at `start`. Throws an InputError when it is not valid. */
-export function parseYaml(text: string, start: Origin, budget: AliasBudget = { spent: 0 }): Node[] {
+/**
+ * Parses YAML or JSON that begins at `start`. Throws an InputError when it is not valid.
+ * `blocks` gives the values of `|` blocks by their offsets; each is removed as it is used.
+ */
+export function parseYaml(
+  text: string,
+  start: Origin,
+  budget: AliasBudget,
+  blocks?: Map<number, string>,
+): Node[] {
   try {
-    return new TreeBuilder(text, start, budget).documents();
+    return new TreeBuilder(text, start, budget, blocks).documents();
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
     const at = { file: start.file, line: start.line + (error.mark?.line ?? 0) };

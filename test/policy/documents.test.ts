@@ -1,0 +1,190 @@
+import { describe, expect, test } from 'vitest';
+import { loadPolicy } from '../../src/policy/load.ts';
+import { ALLOW, appProject, codes, configMap, DENY, load, places, problemsOf, yaml } from './samples.ts';
+
+const HEAD = 'kind: ConfigMap\nmetadata: {name: argocd-rbac-cm}\n';
+const operator = (spec) => yaml({ apiVersion: 'argoproj.io/v1beta1', kind: 'ArgoCD', spec });
+const serverSettings = (data) =>
+  load({ 'p.csv': '', 'cm.yaml': yaml(configMap(data, 'argocd-cm')) }).settings;
+
+describe('settings', () => {
+  test("take Argo CD's defaults", () => {
+    expect(load({ 'p.csv': '' }).settings).toEqual({
+      defaultRole: '',
+      matchMode: 'glob',
+      scopes: ['groups'],
+      anonymousEnabled: false,
+      accounts: new Map([['admin', { enabled: true, capabilities: ['login'] }]]),
+      rollbackEnforced: false,
+      fineGrainedInheritance: false,
+      revisionSyncNeedsOverride: false,
+      execEnabled: false,
+    });
+  });
+
+  test('in files of their own lose only the final line end', () => {
+    const { settings } = load({
+      'm/policy.default': 'role:a \r\n',
+      'm/scopes': '[]\n',
+      'm/policy.matchMode': 'regex',
+    });
+    expect(settings).toMatchObject({ defaultRole: 'role:a ', scopes: [], matchMode: 'regex' });
+  });
+
+  test('are parsed as Argo CD parses each', () => {
+    const data = { 'users.anonymous.enabled': 'True', 'admin.enabled': 'F', 'accounts.ci': 'apiKey, x' };
+    const { anonymousEnabled, accounts } = serverSettings({ ...data, 'accounts.ci.enabled': '0' });
+    expect(anonymousEnabled).toBe(false);
+    expect(accounts.get('admin').enabled).toBe(false);
+    expect(accounts.get('ci')).toEqual({ enabled: false, capabilities: ['apiKey'] });
+  });
+
+  test('may be unquoted', () => {
+    const text = 'configs:\n  cm: {admin.enabled: no}\n  rbac: {scopes: [email], policy.default: 007}';
+    const { scopes, defaultRole, accounts } = load({ 'values.yaml': text }).settings;
+    expect([scopes, defaultRole, accounts.get('admin').enabled]).toEqual([['email'], '007', false]);
+  });
+
+  test('conflict only when they mean different things, naming both files', () => {
+    expect(problemsOf({ 'a/scopes': '[groups]', 'b/scopes': '- groups' })).toEqual([]);
+    const [{ message }] = problemsOf({ 'a/policy.default': 'x', 'b/policy.default': 'y' });
+    expect(message).toMatch(/a\/policy.default:1.*b\/policy.default:1/);
+  });
+});
+
+describe('what is read', () => {
+  test('Helm values, under subcharts, in both layouts', () => {
+    const { spec } = appProject('shop');
+    const values = {
+      platform: {
+        'argo-cd': { configs: { rbac: { create: true, annotations: { a: 'b' }, 'policy.x.csv': DENY } } },
+      },
+      server: { rbacConfig: { 'policy.csv': ALLOW } },
+      'argocd-apps': { projects: { shop: spec } },
+      extraObjects: [appProject('bank')],
+    };
+    const { rules, projects } = load({ 'values.yaml': yaml(values) });
+    expect(rules.map(({ text }) => text)).toEqual([ALLOW, DENY]);
+    expect([...projects.keys()].sort()).toEqual(['bank', 'shop']);
+  });
+
+  test("the operator's resource, with extraConfig winning", () => {
+    const rbac = { policy: DENY, policyMatcherMode: 'regex', scopes: '[email]' };
+    const extraConfig = { 'users.anonymous.enabled': 'false', 'policy.default': 'role:admin' };
+    const policy = load({
+      'a.yaml': operator({ rbac, disableAdmin: true, usersAnonymousEnabled: true, extraConfig }),
+    });
+    expect(policy.rules).toHaveLength(1);
+    expect(policy.settings).toMatchObject({ matchMode: 'regex', anonymousEnabled: false, defaultRole: '' });
+    expect(policy.settings.accounts.get('admin').enabled).toBe(false);
+  });
+
+  test('only the named ConfigMap, and Applications, from a JSON List', () => {
+    const app = { apiVersion: 'argoproj.io/v1alpha1', kind: 'Application', metadata: { name: 'api' } };
+    const items = [configMap({ 'policy.csv': ALLOW }), configMap({ 'policy.csv': DENY }, 'mine'), app];
+    const policy = load(
+      { 'l.json': JSON.stringify({ kind: 'List', items }, null, '\t') },
+      { configMapName: 'mine' },
+    );
+    expect(policy.rules.map(({ text }) => text)).toEqual([DENY]);
+    expect(policy.applications).toEqual([{ project: 'default', name: 'api' }]);
+  });
+
+  test('a file whose name says nothing, by its content', () => {
+    expect(
+      load({ stdin: `# c\n${DENY}`, 'p.txt': yaml(configMap({ 'policy.csv': ALLOW })) }).rules,
+    ).toHaveLength(2);
+    expect(codes(problemsOf({ 'p.csv': ALLOW, 'notes.txt': 'a: b' }))).toEqual(['no-policy']);
+  });
+
+  test('nothing from unrelated files', () => {
+    const other = {
+      'routes.yaml': 'routes: [{path: /a}]',
+      'nx.json': '{"projects": {"a": {"roles": ["b"]}}}',
+    };
+    expect(load({ ...other, 'p.csv': ALLOW }).sources).toEqual(['p.csv']);
+    expect(codes(problemsOf(other))).toEqual(['no-policy']);
+  });
+
+  test('parsed objects, placed by key', () => {
+    const { rules, projects } = loadPolicy(
+      [
+        { name: 'ConfigMap/argocd-rbac-cm', object: configMap({ 'policy.csv': `\n${ALLOW}` }) },
+        { name: 'AppProject/shop', object: appProject('shop', { policies: [ALLOW, DENY] }) },
+      ],
+      { builtins: false },
+    );
+    expect(places([...rules, projects.get('shop').rules.at(-1)])).toEqual([
+      'ConfigMap/argocd-rbac-cm policy.csv:2',
+      'AppProject/shop spec.roles[0].policies:2',
+    ]);
+  });
+});
+
+describe('AppProjects', () => {
+  test('give their lines and tokens', () => {
+    const status = { jwtTokensByRole: { dev: { items: [{ iat: 5, id: 'a' }] } } };
+    const shop = load({ 'p.yaml': yaml({ ...appProject('shop', { groups: [42] }), status }) }).projects.get(
+      'shop',
+    );
+    expect(shop.rules[0].text).toBe('p, proj:shop:dev, projects, get, shop, allow');
+    expect(shop.bindings).toMatchObject([{ member: '42', role: 'proj:shop:dev' }]);
+    expect(shop.roles[0].tokens).toEqual([{ iat: 5, id: 'a' }]);
+  });
+
+  test.each([
+    ['field-count', { groups: ['CN=a,OU=b'] }],
+    ['wrong-type', { policies: DENY }],
+    ['wrong-type', { policies: [{ 'p, role': 'a' }] }],
+    ['unknown-field', { policy: [DENY] }],
+  ])('are broken alone by %s', (code, role) => {
+    const { projects } = load({
+      'p.yaml': [appProject('shop', role), appProject('bank')].map(yaml).join('---\n'),
+    });
+    expect([...projects.values()].map(({ problems }) => codes(problems))).toEqual([[code], []]);
+  });
+
+  test('may be repeated, but not redefined', () => {
+    const shop = yaml(appProject('shop'));
+    expect(problemsOf({ 'a.yaml': shop, 'b.yaml': shop })).toEqual([]);
+    const [{ message }] = problemsOf({ 'a.yaml': shop, 'b.yaml': yaml(appProject('shop', { groups: [] })) });
+    expect(message).toMatch(/a.yaml:4.*b.yaml:4/);
+  });
+});
+
+test.each([
+  ['misplaced-field', `${HEAD}data:\npolicy.csv: ${DENY}`],
+  ['misplaced-field', `${HEAD}stringData:\n  policy.csv: ${DENY}`],
+  ['misplaced-field', `rbac:\n  policy.csv: ${DENY}`],
+  ['misplaced-field', `configs:\n  rbac:\n    policy:\n      csv: ${DENY}`],
+  ['misplaced-field', operator({ policy: DENY })],
+  ['wrong-type', `${HEAD}data:\n  policy.csv:\n  - ${DENY}`],
+  ['wrong-type', `${HEAD}data:\n  policy.csv: !vault abc`],
+  ['field-count', `${HEAD}data:\n  policy.csv: >\n    ${ALLOW}\n    ${DENY}`],
+  ['folded-comment', `${HEAD}data:\n  policy.csv: >\n    # vault\n    ${DENY}`],
+  ['invalid-yaml', `${HEAD}data:\n  policy.csv: ${DENY}\n  policy.csv: ${ALLOW}`],
+  ['invalid-setting', `${HEAD}data:\n  scopes: groups`],
+  ['invalid-setting', yaml(configMap({ 'admin.enabled': 'false ' }, 'argocd-cm'))],
+  ['helm-create-false', `configs:\n  rbac:\n    create: false\n    policy.csv: ${DENY}`],
+  ['wrong-api-version', yaml({ ...appProject('shop'), apiVersion: 'argoproj.com/v1alpha1' })],
+  ['wrong-kind', yaml({ ...appProject('shop'), kind: 'Appproject' })],
+  ['wrong-kind', yaml({ ...appProject('shop'), kind: 'Project' })],
+  ['missing-name', yaml({ ...appProject('shop'), metadata: {} })],
+  ['match-mode-misspelt', operator({ rbac: { policyMatchMode: 'regex' } })],
+  ['csv-in-yaml', `${ALLOW}\n${DENY}`],
+])('what would be dropped is refused with %s (%#)', (code, text) => {
+  expect(codes(problemsOf({ 'p.csv': ALLOW, 'a.yaml': text }))).toEqual([code]);
+});
+
+test.each([
+  ['operator-default-policy', operator({})],
+  ['match-mode-misspelt', operator({ rbac: { defaultPolicy: '', policyMatchMode: 'glob' } })],
+  ['unknown-match-mode', yaml(configMap({ 'policy.matchMode': 'Regex' }))],
+  ['configmap-size', yaml(configMap({ 'policy.csv': `${ALLOW}\n`.repeat(22_000) }))],
+  ['unrendered-template', 'configs:\n  rbac:\n    policy.csv: g, {{ .Values.team }}, role:admin'],
+  ['ignored-key', yaml(configMap({ 'team.csv': DENY }))],
+  ['other-configmap', yaml(configMap({ 'policy.csv': DENY }, 'other'))],
+  ['helm-create-false', "configs:\n  rbac:\n    create: false\n    policy.default: ''"],
+])('remarks on %s', (code, text) => {
+  expect(codes(load({ 'p.csv': ALLOW, 'a.yaml': text }).remarks)).toEqual([code]);
+});

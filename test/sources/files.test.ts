@@ -1,0 +1,64 @@
+import { symlinkSync, truncateSync, writeFileSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { expect, test } from 'vitest';
+import { readPaths } from '../../src/sources/files.ts';
+import { scratchFolder } from '../support/scratch.ts';
+import { mountConfigMap } from './kubelet.ts';
+
+async function namesIn(folder, paths = [folder]) {
+  return (await readPaths(paths)).map(({ name }) => relative(folder, name));
+}
+
+test('a folder is read to any depth, without the litter in it', async () => {
+  const wanted = ['a.CSV', 'policy.default', 'team/deep/b.yml'];
+  const litter = [
+    '.git/a.csv',
+    'node_modules/a.json',
+    'a.csv~',
+    '.a.csv.swp',
+    '~$a.csv',
+    'README.md',
+    'accounts.txt',
+  ];
+  const folder = scratchFolder(Object.fromEntries([...wanted, ...litter].map((name) => [name, ''])));
+  expect(await namesIn(folder)).toEqual(wanted);
+});
+
+test('links are followed, each file once, and never back up', async () => {
+  const root = scratchFolder({ 'policy/a.csv': '', 'shared/b.csv': '', 'outside.csv': '' });
+  const folder = join(root, 'policy');
+  for (const [target, name] of [
+    ['a.csv', 'again.csv'],
+    ['../shared', 'shared'],
+    ['..', 'up'],
+    ['.', 'here'],
+  ]) {
+    symlinkSync(target, join(folder, name));
+  }
+  expect(await namesIn(folder, [folder, join(folder, 'a.csv')])).toEqual(['a.csv', 'shared/b.csv']);
+});
+
+test("a mounted ConfigMap's keys are read once each", async () => {
+  const folder = scratchFolder();
+  mountConfigMap(folder, { 'policy.csv': '', scopes: '[]', 'accounts.ci': 'apiKey' });
+  expect(await namesIn(folder)).toEqual(['accounts.ci', 'policy.csv', 'scopes']);
+});
+
+test('a named file is read whatever it is called, without its byte order mark', async () => {
+  const name = join(scratchFolder({ 'policy.txt': '\ufeffg, a, b' }), 'policy.txt');
+  expect(await readPaths([name])).toEqual([{ name, text: 'g, a, b' }]);
+});
+
+test('everything that cannot be read is named', async () => {
+  const folder = scratchFolder({ 'huge.csv': '' });
+  truncateSync(join(folder, 'huge.csv'), 32 * 2 ** 20 + 1);
+  writeFileSync(join(folder, 'wide.csv'), Buffer.from('\ufeffg, a, b', 'utf16le'));
+  symlinkSync('nowhere', join(folder, 'broken.csv'));
+  const { problems } = await readPaths([folder, join(folder, 'absent')]).catch((error) => error);
+  expect(problems.map(({ file, code }) => `${relative(folder, file)} ${code}`)).toEqual([
+    'broken.csv missing-path',
+    'absent missing-path',
+    'huge.csv file-too-large',
+    'wide.csv not-utf8',
+  ]);
+});
