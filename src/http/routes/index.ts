@@ -1,3 +1,5 @@
+import { FORWARD_AUTH_ROUTES } from '../forward-auth/index.ts';
+import { PORTAL_ROUTES } from '../portal/index.ts';
 import type { RouteModule } from '../service.ts';
 import { batchRoute } from './batch.ts';
 import { docsRoutes } from './docs.ts';
@@ -14,6 +16,8 @@ export const ROUTE_MODULES: readonly RouteModule[] = [
   batchRoute,
   matrixRoute,
   explainRoute,
+  ...PORTAL_ROUTES,
+  ...FORWARD_AUTH_ROUTES,
   policyRoute,
   probeRoutes,
   metricsRoute,

@@ -1,0 +1,3 @@
+import type { Command } from 'commander';
+
+export const QUERY_COMMANDS: readonly ((program: Command) => void)[] = [];

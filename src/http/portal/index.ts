@@ -1,0 +1,3 @@
+import type { RouteModule } from '../service.ts';
+
+export const PORTAL_ROUTES: readonly RouteModule[] = [];
