@@ -1,15 +1,21 @@
 import { Option, type Command } from 'commander';
 import type { Semantics } from '../engine/request.ts';
-import type { PolicyStore } from '../runtime/store.ts';
+import type { Snapshot } from '../runtime/snapshot.ts';
+import type { PolicyStore, SnapshotOptions } from '../runtime/store.ts';
+import type { PolicySource } from '../sources/source.ts';
 import { usageError } from './exit.ts';
 import { collect } from './flag-values.ts';
 
 /** Where the policy is and how to read it: the same for every command. */
 export interface SourceFlags {
   readonly policy?: readonly string[];
+  readonly kubernetes?: boolean;
+  readonly namespace?: string;
   readonly configmap?: string;
   readonly semantics: Semantics;
   readonly directGroupGrants?: boolean;
+  /** Set when Argo CD's own tokens are verified, which needs each project's list of live tokens. */
+  readonly argocdSecret?: string;
 }
 
 /** Declare the command's arguments first: without any, one `--policy` can take several paths. */
@@ -18,6 +24,8 @@ export function addSourceFlags(command: Command): void {
   command
     .optionsGroup('Policy:')
     .option(`--policy ${path}`, 'a policy file or folder; repeatable', collect)
+    .option('--kubernetes', "read Argo CD's ConfigMaps and AppProjects from the API server")
+    .option('--namespace <name>', "Argo CD's namespace, if it is not argocd")
     .option('--configmap <name>', 'the RBAC ConfigMap, if it is not argocd-rbac-cm')
     .addOption(
       new Option('--semantics <name>', "argocd gives Argo CD's own answers; strict also closes its holes")
@@ -28,16 +36,43 @@ export function addSourceFlags(command: Command): void {
     .optionsGroup('Options:');
 }
 
-/** A store on the sources that the flags name. It has not been started. */
-export async function storeFor(flags: SourceFlags): Promise<PolicyStore> {
-  if (!flags.policy?.length) throw usageError('No policy was given.', 'Name a file or folder with --policy.');
-  const [{ PolicyStore }, { fileSource }] = await Promise.all([
-    import('../runtime/store.ts'),
-    import('../sources/files.ts'),
-  ]);
-  return new PolicyStore({
-    sources: [fileSource(flags.policy)],
+async function sourcesFor(flags: SourceFlags): Promise<PolicySource[]> {
+  if (flags.namespace !== undefined && !flags.kubernetes) {
+    throw usageError(
+      '--namespace was given without --kubernetes.',
+      'Add --kubernetes to read the cluster, or leave --namespace out.',
+    );
+  }
+  const sources: PolicySource[] = [];
+  if (flags.policy?.length) sources.push((await import('../sources/files.ts')).fileSource(flags.policy));
+  if (flags.kubernetes) throw usageError('This build cannot read a cluster yet.', 'Use --policy.');
+  if (sources.length > 0) return sources;
+  throw usageError('No policy was given.', 'Name a file or folder with --policy, or use --kubernetes.');
+}
+
+async function optionsFor(flags: SourceFlags): Promise<SnapshotOptions> {
+  return {
+    sources: await sourcesFor(flags),
     load: { configMapName: flags.configmap },
     engine: { semantics: flags.semantics, directGroupGrants: flags.directGroupGrants },
-  });
+  };
+}
+
+/** A store on the sources that the flags name. It has not been started. */
+export async function storeFor(flags: SourceFlags): Promise<PolicyStore> {
+  const [{ PolicyStore }, options] = await Promise.all([import('../runtime/store.ts'), optionsFor(flags)]);
+  return new PolicyStore(options);
+}
+
+/**
+ * Reads the sources once, for a command that answers and exits. Rejects with an InputError.
+ * As in Argo CD's own CLI, a namespace with no policy path means the cluster.
+ */
+export async function snapshotFor(flags: SourceFlags): Promise<Snapshot> {
+  const kubernetes = flags.kubernetes || (flags.namespace !== undefined && !flags.policy?.length);
+  const [{ loadSnapshot }, options] = await Promise.all([
+    import('../runtime/build.ts'),
+    optionsFor({ ...flags, kubernetes }),
+  ]);
+  return loadSnapshot(options);
 }
