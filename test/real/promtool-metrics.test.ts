@@ -3,10 +3,11 @@ import { expect, it } from 'vitest';
 import { startServe } from '../support/cli.ts';
 import { EXAMPLES } from '../support/scratch.ts';
 import { DEV, sync } from '../support/service.ts';
+import { programOrSkip } from './support/programs.ts';
 
-it('exports metrics that pass "promtool check metrics"', async ({ skip }) => {
-  const missing = spawnSync('promtool', ['--version']).error !== undefined;
-  skip(missing && process.env.CI !== 'true', "promtool is not installed; it comes with Debian's prometheus");
+const promtool = programOrSkip('promtool');
+
+it.skipIf(!promtool)('exports metrics that pass "promtool check metrics"', async () => {
   const { http } = await startServe(['--policy', EXAMPLES]);
   await http
     .post('/v1/enforce/batch')
@@ -14,6 +15,6 @@ it('exports metrics that pass "promtool check metrics"', async ({ skip }) => {
     .expect(200);
   const { text } = await http.get('/metrics');
   expect(text).toContain('process_resident_memory_bytes');
-  const result = spawnSync('promtool', ['check', 'metrics'], { input: text, encoding: 'utf8' });
+  const result = spawnSync(promtool, ['check', 'metrics'], { input: text, encoding: 'utf8' });
   expect(result).toMatchObject({ status: 0, stderr: '' });
 });

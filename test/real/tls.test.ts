@@ -5,13 +5,16 @@ import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { runCli, startServe } from '../support/cli.ts';
 import { EXAMPLES, scratchFolder } from '../support/scratch.ts';
+import { programOrSkip } from './support/programs.ts';
 
+const openssl = programOrSkip('openssl');
+const withOpenssl = it.skipIf(!openssl);
 const SELF_SIGNED = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1';
 
 function certificate(name) {
   const cwd = scratchFolder();
   const args = `${SELF_SIGNED} -subj /CN=${name} -addext subjectAltName=IP:127.0.0.1 -keyout key -out cert`;
-  execFileSync('openssl', args.split(' '), { cwd, stdio: 'ignore' });
+  execFileSync(openssl, args.split(' '), { cwd, stdio: 'ignore' });
   const [certFile, keyFile] = [join(cwd, 'cert'), join(cwd, 'key')];
   const flags = ['--policy', EXAMPLES, '--tls-cert-file', certFile, '--tls-key-file', keyFile];
   return { certFile, keyFile, flags, cert: readFileSync(certFile), key: readFileSync(keyFile) };
@@ -25,19 +28,22 @@ function statusOf(url, options) {
   });
 }
 
-it('serves HTTPS, keeps its certificate through a bad edit, and takes up a renewed one', async () => {
-  const [first, renewed] = [certificate('first'), certificate('renewed')];
-  const { url, logged } = await startServe(first.flags);
-  writeFileSync(first.keyFile, '');
-  await logged('TLS files do not load');
-  expect(await statusOf(`${url}/v1/policy`, { ca: first.cert })).toBe(200);
-  copyFileSync(renewed.certFile, first.certFile);
-  copyFileSync(renewed.keyFile, first.keyFile);
-  await logged('TLS files reloaded');
-  expect(await statusOf(`${url}/v1/policy`, { ca: renewed.cert })).toBe(200);
-});
+withOpenssl(
+  'serves HTTPS, keeps its certificate through a bad edit, and takes up a renewed one',
+  async () => {
+    const [first, renewed] = [certificate('first'), certificate('renewed')];
+    const { url, logged } = await startServe(first.flags);
+    writeFileSync(first.keyFile, '');
+    await logged('TLS files do not load');
+    expect(await statusOf(`${url}/v1/policy`, { ca: first.cert })).toBe(200);
+    copyFileSync(renewed.certFile, first.certFile);
+    copyFileSync(renewed.keyFile, first.keyFile);
+    await logged('TLS files reloaded');
+    expect(await statusOf(`${url}/v1/policy`, { ca: renewed.cert })).toBe(200);
+  },
+);
 
-it('requires a trusted client certificate, except of probes', async () => {
+withOpenssl('requires a trusted client certificate, except of probes', async () => {
   const [server, client, stranger] = ['server', 'client', 'stranger'].map(certificate);
   const { url } = await startServe([...server.flags, '--tls-client-ca-file', client.certFile]);
   const statusFor = async ({ cert, key }, path = '/v1/policy') => {
@@ -51,7 +57,7 @@ it('requires a trusted client certificate, except of probes', async () => {
   expect(await statusFor({}, '/readyz')).toEqual([200, 200]);
 });
 
-it('refuses to start with an empty list of authorities', async () => {
+withOpenssl('refuses to start with an empty list of authorities', async () => {
   const empty = join(scratchFolder({ 'ca.pem': '' }), 'ca.pem');
   const { status, stderr } = await runCli([
     'serve',
