@@ -10,6 +10,8 @@ export const MAX_LINES = 1_000_000;
 export const MAX_COMMENTS = 100_000;
 /** Problems reported for one source before reading stops. */
 export const MAX_PROBLEMS = 10_000;
+/** YAML documents and listed objects in one source. */
+export const MAX_OBJECTS = 250_000;
 export const MAX_YAML_DEPTH = 100;
 /** Roughly the characters that YAML aliases may add to one source. */
 export const MAX_ALIAS_EXPANSION = 8 * 1024 * 1024;

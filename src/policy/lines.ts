@@ -29,6 +29,11 @@ export interface LineSink {
 const IGNORED_TYPES = new Set(['r', 'e', 'm']);
 const LINES_PER_STEP = 256;
 
+export function tooManyProblems(at: Origin): InputError {
+  const message = `Reading stopped here, after ${MAX_PROBLEMS} problems.`;
+  return new InputError([problemAt(at, 'too-many-problems', message, 'Check that this is a policy.')]);
+}
+
 /** Reads the policy lines of one source, and holds it to the limits. */
 export class LineReader {
   readonly #piece: Piece;
@@ -76,10 +81,7 @@ export class LineReader {
     if ('effect' in parsed) sink.rules.push(parsed);
     else if ('member' in parsed) sink.bindings.push(parsed);
     else if (++this.#problems <= MAX_PROBLEMS) sink.problems.push(parsed);
-    else {
-      const message = `Reading stopped here, after ${MAX_PROBLEMS} bad lines.`;
-      throw new InputError([problemAt(source, 'too-many-problems', message, 'Check that this is a policy.')]);
-    }
+    else throw tooManyProblems(source);
   }
 
   #parse(source: PolicyLine): Rule | Binding | Problem | undefined {

@@ -1,8 +1,8 @@
 import { readHelmValues } from './documents/helm.ts';
-import { readManifest } from './documents/manifest.ts';
-import type { Reading } from './documents/reading.ts';
+import { readManifest, readManifests } from './documents/manifest.ts';
+import { countObject, type Reading } from './documents/reading.ts';
 import { baseName, formatOf, formatOfName } from './format.ts';
-import { MAX_PROBLEMS, MAX_SOURCE_BYTES } from './limits.ts';
+import { MAX_SOURCE_BYTES } from './limits.ts';
 import { LineReader } from './lines.ts';
 import type { LoadOptions, SourceDocument, SourceText } from './model.ts';
 import { emptyPiece, type Piece } from './piece.ts';
@@ -23,7 +23,7 @@ export function tooLarge(file: string): Problem {
 
 function* readDocument(reading: Reading, document: Node): Steps<void> {
   if (document.kind === 'sequence') {
-    for (const item of document.items) yield* readManifest(reading, item);
+    yield* readManifests(reading, document.items);
   } else if (document.kind === 'scalar') {
     if (!/^[pg],/.test(document.value)) return;
     const { file, line } = document;
@@ -43,12 +43,14 @@ function* readYaml(reading: Reading, { name, text }: SourceText): Steps<void> {
   const visit = (document: Node): Steps<void> => readDocument(reading, document);
   const parsing = { budget: { spent: 0 }, longestParse: reading.longestParse, visit };
   for (const part of splitDocuments(text)) {
+    const start = { file: name, line: counter.lineAt(part.offset) };
+    countObject(reading, start);
     try {
-      yield* visitYaml(part.text, { file: name, line: counter.lineAt(part.offset) }, parsing);
+      yield* visitYaml(part.text, start, parsing);
     } catch (error) {
       // The next document may have faults of its own to report, unless a limit has been passed.
       const isSyntax = error instanceof InputError && error.problems[0]?.code === 'invalid-yaml';
-      if (!isSyntax || problems.length >= MAX_PROBLEMS) throw error;
+      if (!isSyntax) throw error;
       problems.push(...error.problems);
     }
     yield;
@@ -90,7 +92,7 @@ export function* readPiece(
 ): Steps<Piece> {
   const piece = emptyPiece(source.name);
   const configMapName = options.configMapName ?? DEFAULT_CONFIG_MAP;
-  const reading = { piece, lines: new LineReader(piece), configMapName, longestParse };
+  const reading = { piece, lines: new LineReader(piece), configMapName, longestParse, objects: 0 };
   try {
     yield* 'text' in source ? readText(reading, source) : readDocument(reading, nodeFromObject(source));
   } catch (error) {

@@ -7,6 +7,7 @@ import { readPiece } from '../policy/read.ts';
 import type { Steps } from '../policy/steps.ts';
 import { TooLongToParse } from '../policy/yaml/large.ts';
 import type { PolicySource } from '../sources/source.ts';
+import { keepHeapSmall } from './heap.ts';
 import { revisionOf } from './revision.ts';
 import { inSlices } from './slices.ts';
 import type { Snapshot } from './snapshot.ts';
@@ -21,6 +22,10 @@ export interface SnapshotOptions {
 // the pause, and before that only because of the memory that a dense document could take.
 const LONGEST_PARSE_WHILE_SERVING = 128 * 1024;
 const LONGEST_PARSE_AT_START = 1024 * 1024;
+
+function isLarge(document: SourceDocument): boolean {
+  return 'text' in document && document.text.length > LONGEST_PARSE_AT_START;
+}
 
 /** Builds one snapshot after another, parsing only the documents that it has not seen. */
 export class SnapshotBuilder {
@@ -37,6 +42,7 @@ export class SnapshotBuilder {
   /** Rejects with an InputError. Only the first snapshot must find a policy: later, its absence is a deletion. */
   async build(documents: readonly SourceDocument[]): Promise<Snapshot> {
     const unread = documents.filter((document) => !this.#pieces.has(document));
+    if (this.#serving || unread.some(isLarge)) keepHeapSmall();
     for (const source of await inSlices(this.#readInSteps(unread))) {
       const { readInWorker } = await import('./read-in-worker.ts');
       this.#pieces.set(source, await readInWorker({ source, options: this.#loadOptions }));

@@ -1,5 +1,4 @@
 import { serialize } from 'node:v8';
-import { parentPort, workerData } from 'node:worker_threads';
 import type { LoadOptions, SourceDocument } from '../policy/model.ts';
 import { PIECE_LISTS } from '../policy/piece.ts';
 import { readPiece } from '../policy/read.ts';
@@ -16,16 +15,14 @@ export interface PackedPiece {
   readonly parts: { readonly list: (typeof PIECE_LISTS)[number]; readonly bytes: Uint8Array }[];
 }
 
-const { source, options } = workerData as PieceJob;
-const piece = finish(readPiece(source, options));
-const packed: PackedPiece = { isPolicy: piece.isPolicy, parts: [] };
-for (const list of PIECE_LISTS) {
-  const size = list === 'projects' ? 32 : 1024;
-  for (let start = 0; start < piece[list].length; start += size) {
-    packed.parts.push({ list, bytes: serialize(piece[list].slice(start, start + size)) });
+process.once('message', ({ source, options }: PieceJob) => {
+  const piece = finish(readPiece(source, options));
+  const packed: PackedPiece = { isPolicy: piece.isPolicy, parts: [] };
+  for (const list of PIECE_LISTS) {
+    const size = list === 'projects' ? 32 : 1024;
+    for (let start = 0; start < piece[list].length; start += size) {
+      packed.parts.push({ list, bytes: serialize(piece[list].slice(start, start + size)) });
+    }
   }
-}
-parentPort?.postMessage(
-  packed,
-  packed.parts.map(({ bytes }) => bytes.buffer as ArrayBuffer),
-);
+  process.send?.(packed, () => process.exit());
+});

@@ -1,9 +1,8 @@
+import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { deserialize } from 'node:v8';
-import { Worker } from 'node:worker_threads';
 import { emptyPiece, type Piece } from '../policy/piece.ts';
 import type { Steps } from '../policy/steps.ts';
-import { errorCode } from '../sources/read-text.ts';
 import type { PackedPiece, PieceJob } from './piece-worker.ts';
 import { inSlices } from './slices.ts';
 
@@ -18,26 +17,31 @@ function* unpack(piece: Piece, { isPolicy, parts }: PackedPiece): Steps<void> {
   }
 }
 
-/** Reads a source on another thread, whose memory limit turns a monstrous document into a plain refusal. */
+/**
+ * Reads a source in a short-lived process, whose memory limit turns a monstrous document into a plain refusal.
+ * A thread would not do: one large allocation past its limit aborts the whole server.
+ */
 export async function readInWorker(job: PieceJob): Promise<Piece> {
-  const piece = emptyPiece(job.source.name);
-  const worker = new Worker(WORKER_FILE, {
-    workerData: job,
-    execArgv: [],
-    resourceLimits: { maxOldGenerationSizeMb: WORKER_HEAP_MB, maxYoungGenerationSizeMb: 12 },
+  const worker = fork(WORKER_FILE, {
+    execArgv: [`--max-old-space-size=${WORKER_HEAP_MB}`, '--max-semi-space-size=4'],
+    serialization: 'advanced',
+    stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
   });
-  try {
-    const [packed] = (await once(worker, 'message')) as [PackedPiece];
-    await worker.terminate();
-    await inSlices(unpack(piece, packed));
-  } catch (error) {
-    if (errorCode(error) !== 'ERR_WORKER_OUT_OF_MEMORY') throw error;
+  let packed: PackedPiece | undefined;
+  worker.once('message', (message: PackedPiece) => (packed = message));
+  // A failure to send means that the worker has died, which its exit reports.
+  worker.send(job, () => undefined);
+  const [status, signal] = (await once(worker, 'close')) as [number | null, string | null];
+
+  const piece = emptyPiece(job.source.name);
+  if (packed !== undefined) await inSlices(unpack(piece, packed));
+  else if (signal === 'SIGABRT' || signal === 'SIGTRAP') {
     piece.problems.push({
       code: 'document-too-large',
       message: `One YAML or JSON document needs more than ${WORKER_HEAP_MB} MiB of memory to read.`,
       fix: 'Split it into several documents or files.',
       file: piece.name,
     });
-  }
+  } else throw new Error(`the process reading ${piece.name} ended with ${signal ?? status}`);
   return piece;
 }

@@ -3,7 +3,6 @@ import { InputError, type Problem } from '../policy/problem.ts';
 import { coalesce } from '../sources/coalesce.ts';
 import type { PolicySource, SourceState } from '../sources/source.ts';
 import { loadSnapshot, SnapshotBuilder, type SnapshotOptions } from './build.ts';
-import { keepHeapSmall } from './heap.ts';
 import type { LivePolicy, LoadFailure, ReloadEvent, Snapshot } from './snapshot.ts';
 
 export { loadSnapshot, type SnapshotOptions };
@@ -51,7 +50,6 @@ export class PolicyStore implements LivePolicy {
    * With a remote source that has not answered yet, this resolves without a snapshot.
    */
   async start(): Promise<void> {
-    keepHeapSmall();
     try {
       await Promise.all(this.#sources.map((source) => source.watch(() => this.#sourceChanged())));
       await this.#update();

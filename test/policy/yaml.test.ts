@@ -103,3 +103,10 @@ test("kubectl's List is refused when its end, which holds its kind, is missing",
     'wrong-kind',
   ]);
 });
+
+test.each([
+  ['too-many-objects', `{"kind": "List", "items": [${'1,'.repeat(250_000)}1]}`],
+  ['too-many-problems', '---\nkind: Appproject\n'.repeat(10_001)],
+])('refuses with %s', (code, text) => {
+  expect(codes(problemsOf({ 'a.yaml': text })).at(-1)).toBe(code);
+});

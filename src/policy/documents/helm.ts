@@ -3,7 +3,7 @@ import { isPolicyKey } from '../settings.ts';
 import type { Steps } from '../steps.ts';
 import { child, entriesOf, itemsOf, switchText, textAt, type Node } from '../yaml/node.ts';
 import { holdsPolicyLines, readRbacData, readServerData, type Entries } from './config-map.ts';
-import { readManifest } from './manifest.ts';
+import { readManifests } from './manifest.ts';
 import { readProject } from './project.ts';
 import { expectKind, misplaced, type Reading } from './reading.ts';
 
@@ -88,7 +88,7 @@ function* readChart(reading: Reading, values: Node): Steps<(Node | undefined)[]>
     readServerData(reading, entries ?? []);
   }
   for (const node of projects) yield* readProjects(reading, node);
-  for (const manifest of itemsOf(extraObjects)) yield* readManifest(reading, manifest);
+  yield* readManifests(reading, itemsOf(extraObjects));
   if (reading.piece.projects.length === projectsBefore) return [rbac, olderRbac, extraObjects];
   for (const node of [...projects, extraObjects]) if (node !== undefined) remarkOnTemplates(reading, node);
   return [rbac, olderRbac, extraObjects, ...projects];

@@ -4,7 +4,7 @@ import { child, itemsOf, textAt, type Node } from '../yaml/node.ts';
 import { readConfigMap } from './config-map.ts';
 import { readOperatorResource } from './operator.ts';
 import { readProject } from './project.ts';
-import { expectKind, type Reading } from './reading.ts';
+import { countObject, expectKind, type Reading } from './reading.ts';
 
 function* readAppProject(reading: Reading, manifest: Node): Steps<void> {
   const name = child(manifest, 'metadata', 'name');
@@ -33,6 +33,14 @@ const KINDS = new Map([
   ['argocd', { kind: 'ArgoCD', group: ARGO, read: readOperatorResource }],
 ]);
 
+export function* readManifests(reading: Reading, items: readonly Node[], listedKind = ''): Steps<void> {
+  for (const item of items) {
+    countObject(reading, item);
+    yield* readManifest(reading, item, listedKind);
+    yield;
+  }
+}
+
 /** Reads a Kubernetes object or a list of them. Items of a typed list, such as ConfigMapList, have no kind. */
 export function* readManifest(reading: Reading, manifest: Node, listedKind = ''): Steps<void> {
   const { problems, remarks } = reading.piece;
@@ -40,18 +48,15 @@ export function* readManifest(reading: Reading, manifest: Node, listedKind = '')
   const apiVersion = textAt(manifest, 'apiVersion');
   const group = apiVersion?.slice(0, Math.max(0, apiVersion.indexOf('/')));
   if (kind === 'List' || (kind.endsWith('List') && child(manifest, 'items')?.kind === 'sequence')) {
-    for (const item of itemsOf(expectKind('sequence', child(manifest, 'items'), 'items', problems))) {
-      yield* readManifest(reading, item, kind.slice(0, -'List'.length));
-      yield;
-    }
-    return;
+    const items = itemsOf(expectKind('sequence', child(manifest, 'items'), 'items', problems));
+    return yield* readManifests(reading, items, kind.slice(0, -'List'.length));
   }
   if (
-    kind === '' &&
-    itemsOf(child(manifest, 'items')).some((item) => child(item, 'apiVersion') !== undefined)
+    itemsOf(child(manifest, 'items')).some((item) => KINDS.has(textAt(item, 'kind')?.toLowerCase() ?? ''))
   ) {
-    const fix = 'kubectl writes "kind: List" last, so check that the file is complete.';
-    problems.push(problemAt(manifest, 'wrong-kind', 'A list of Kubernetes objects has no kind.', fix));
+    const message = `A list of Kubernetes objects has the kind ${quote(kind)}.`;
+    const fix = 'Set kind to List. kubectl writes that last, so check that the file is complete.';
+    problems.push(problemAt(manifest, 'wrong-kind', message, fix));
   }
   if (kind === 'Application' && (group ?? ARGO) === ARGO) return readApplication(reading, manifest);
 

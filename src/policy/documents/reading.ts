@@ -1,6 +1,8 @@
-import type { LineReader } from '../lines.ts';
+import { MAX_OBJECTS, MAX_PROBLEMS } from '../limits.ts';
+import { tooManyProblems, type LineReader } from '../lines.ts';
+import type { Origin } from '../model.ts';
 import type { Piece } from '../piece.ts';
-import { problemAt, type Problem } from '../problem.ts';
+import { InputError, problemAt, type Problem } from '../problem.ts';
 import type { Node } from '../yaml/node.ts';
 
 /** One source being read. */
@@ -9,6 +11,15 @@ export interface Reading {
   readonly lines: LineReader;
   readonly configMapName: string;
   readonly longestParse: number;
+  objects: number;
+}
+
+/** Counts a document or a listed object, and stops a source that is past a limit. */
+export function countObject(reading: Reading, at: Origin): void {
+  if (reading.piece.problems.length >= MAX_PROBLEMS) throw tooManyProblems(at);
+  if (++reading.objects <= MAX_OBJECTS) return;
+  const message = `One source has more than ${MAX_OBJECTS} documents or objects.`;
+  throw new InputError([problemAt(at, 'too-many-objects', message, 'Split it into several files.')]);
 }
 
 const KIND_NAMES = { scalar: 'text', sequence: 'a list', mapping: 'a mapping', tagged: 'a tagged value' };
