@@ -43,18 +43,21 @@ function settingsFact({ accounts, scopes, ...rest }: Settings): string {
   return JSON.stringify([rest, sortedSet(scopes), sortedSet(accountFacts)]);
 }
 
-function bucketOf(fact: string): number {
+function bucketOf(...texts: string[]): number {
   let hash = 0;
-  for (let at = 0; at < fact.length; at++) hash = (Math.imul(hash, 31) + fact.charCodeAt(at)) | 0;
+  for (const text of texts) {
+    for (let at = 0; at < text.length; at++) hash = (Math.imul(hash, 31) + text.charCodeAt(at)) | 0;
+  }
   return (hash >>> 0) % BUCKETS;
 }
 
 /** A hash of all that decides. File names, comments, spacing, order and repeated lines do not change it. */
 export function* revisionOf(policy: Policy): Steps<string> {
-  const buckets = Array.from({ length: BUCKETS }, (): string[] => []);
+  const buckets = Array.from({ length: BUCKETS }, (): (Rule | string)[] => []);
   const add = (fact: string): void => void buckets[bucketOf(fact)]?.push(fact);
   add(settingsFact(policy.settings));
-  yield* forEachInSteps(policy.rules, (rule) => add(ruleFact(rule)));
+  // A rule becomes text only when its bucket is hashed, so that there is never a second copy of them all.
+  yield* forEachInSteps(policy.rules, (rule) => buckets[bucketOf(rule.subject, rule.object)]?.push(rule));
   yield* forEachInSteps(policy.bindings, (binding) => add(bindingFact(binding)));
   yield* forEachInSteps(policy.projects.values(), (project) => add(projectFact(project)));
   yield* forEachInSteps(policy.applications, ({ project, namespace, name }) => {
@@ -63,7 +66,8 @@ export function* revisionOf(policy: Policy): Steps<string> {
   const hash = createHash('sha256');
   for (const bucket of buckets) {
     if (bucket.length === 0) continue;
-    hash.update(`${sortedSet(bucket).join('\n')}\n`);
+    const facts = bucket.map((fact) => (typeof fact === 'string' ? fact : ruleFact(fact)));
+    hash.update(`${sortedSet(facts).join('\n')}\n`);
     yield;
   }
   return hash.digest('hex').slice(0, REVISION_LENGTH);

@@ -5,8 +5,10 @@ import { mapInBatches } from './batches.ts';
 import { readTextFile } from './read-text.ts';
 import type { FoundFile, Scan } from './scan.ts';
 
-/** The coarsest file systems keep times to two seconds, so a file newer than that can change unseen. */
-const TIMESTAMP_GRAIN_MS = 2000;
+/** A file newer than its file system's clock tick can change again unseen. The coarsest tick is two seconds. */
+function tickMs(timestamp: number): number {
+  return timestamp % 1000 === 0 ? 2000 : 100;
+}
 
 interface Entry {
   readonly version: string | undefined;
@@ -51,7 +53,7 @@ export class FileCache {
     if (known !== undefined && known.version === version) {
       if (version === undefined || (known.trusted && !distrustVersions)) return known;
     }
-    const trusted = Date.now() - changedAt > TIMESTAMP_GRAIN_MS;
+    const trusted = Date.now() - changedAt > tickMs(changedAt);
     const text = await readTextFile(path);
     return {
       version,
