@@ -1,5 +1,7 @@
 import type { Binding } from '../policy/model.ts';
-import { MAX_ROLE_DEPTH } from './findings.ts';
+
+/** An identity holds the rules of the names within this many `g` edges. */
+export const MAX_ROLE_DEPTH = 10;
 
 /** The `g` lines walked to reach a name, the last one first. Undefined for a starting name. */
 export type Chain = { readonly binding: Binding; readonly before: Chain } | undefined;

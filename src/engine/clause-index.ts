@@ -2,88 +2,79 @@ import { addTo } from '../policy/group-by.ts';
 import { forEachInSteps, type Steps } from '../policy/steps.ts';
 import type { ClauseList } from './clause-list.ts';
 import type { Clause } from './clauses.ts';
-import type { HashedText } from './hashed-text.ts';
-import { ABSENT, KeyTable } from './key-table.ts';
-import { hasKey, ProbePlanner, type Probes } from './probes.ts';
+import { KeyTable } from './key-table.ts';
+import { type IndexedField, KeyedShelves } from './keyed-shelves.ts';
+import { hasKey, ProbePlanner } from './probes.ts';
 import type { Entry, Shelves } from './shelves.ts';
 
-/** Up to this many clauses, looking at each is quicker than an index. */
+/** Up to this many patterns, looking at each is quicker than sorting them further. */
 const FEW = 24;
 
-/** A set of clauses on shelves, by the literal text that their objects need. */
-export interface ClauseIndex {
-  /** The shelf to look at whatever the object. */
-  readonly broad: number;
-  readonly keyed: KeyedShelves | undefined;
-}
+// An object's first key can leave a crowd, such as every rule of one team, that a second key or the action thins.
+const SORTING_ORDER: readonly IndexedField[] = ['object', 'object', 'action'];
 
-export interface ShelfVisitor {
-  visitShelf(shelf: number): void;
-}
+/**
+ * Files clauses by the literal text that a request must hold to match them.
+ * A *place* is a shelf, from 0 up, or keyed shelves that lead to further places, from -2 down.
+ */
+export class ClauseIndex {
+  readonly #keyed: KeyedShelves[] = [];
+  readonly #list: ClauseList;
+  readonly #shelves: Shelves;
 
-export class KeyedShelves {
-  readonly #table: KeyTable;
-  readonly #probes: Probes;
-  readonly #visited = new Set<number>();
-
-  constructor(table: KeyTable, probes: Probes) {
-    this.#table = table;
-    this.#probes = probes;
+  constructor(list: ClauseList, shelves: Shelves) {
+    this.#list = list;
+    this.#shelves = shelves;
   }
 
-  /** Visits every shelf whose clauses could match the object, in time that depends on the object alone. */
-  search(object: HashedText, visitor: ShelfVisitor): void {
-    const table = this.#table;
-    const { prefixes, suffixes, windows } = this.#probes;
-    const { length } = object;
-    for (let index = 0; index < prefixes.length && prefixes[index]! <= length; index++) {
-      const shelf = table.get(object.prefixKey(prefixes[index]!));
-      if (shelf !== ABSENT) visitor.visitShelf(shelf);
-    }
-    for (let index = 0; index < suffixes.length && suffixes[index]! <= length; index++) {
-      const shelf = table.get(object.stretchKey(length - suffixes[index]!, suffixes[index]!));
-      if (shelf !== ABSENT) visitor.visitShelf(shelf);
-    }
-    if (windows.length > 0) this.#searchWindows(object, visitor);
+  keyedAt(place: number): KeyedShelves {
+    return this.#keyed[-2 - place]!;
   }
 
-  #searchWindows(object: HashedText, visitor: ShelfVisitor): void {
-    const table = this.#table;
-    const visited = this.#visited;
-    if (visited.size > 0) visited.clear();
-    for (const length of this.#probes.windows) {
-      for (let start = object.length - length; start >= 0; start--) {
-        const shelf = table.get(object.stretchKey(start, length));
-        // A long object can hold one window many times.
-        if (shelf === ABSENT || visited.has(shelf)) continue;
-        visited.add(shelf);
-        visitor.visitShelf(shelf);
+  /** Returns the place from which all of the clauses can be found. */
+  *add(clauses: readonly Clause[]): Steps<number> {
+    const entries: Entry[] = [];
+    yield* forEachInSteps(clauses, (clause) => entries.push(this.#list.add(clause)));
+    return yield* this.#file(entries, SORTING_ORDER);
+  }
+
+  *#file(entries: Entry[], fields: readonly IndexedField[]): Steps<number> {
+    const [field, ...laterFields] = fields;
+    if (field === undefined || entries.length <= FEW) return this.#shelves.add(entries);
+    if (!this.#differ(entries, field)) return yield* this.#file(entries, laterFields);
+
+    const keyless: Entry[] = [];
+    const byKey = new Map<number, Entry[]>();
+    const planner = new ProbePlanner();
+    yield* forEachInSteps(entries, (entry) => {
+      const { shapes } = this.#list.clauseOf(entry)[field];
+      if (!shapes.every(hasKey)) return void keyless.push(entry);
+      for (const shape of shapes) {
+        const key = planner.keyOf(shape);
+        if (byKey.get(key)?.at(-1) !== entry) addTo(byKey, key, entry);
       }
+    });
+
+    const table = new KeyTable(byKey.size);
+    const crowds: [key: number, entries: Entry[]][] = [];
+    yield* forEachInSteps(byKey, ([key, own]) => {
+      if (own.length <= FEW) table.set(key, this.#shelves.add(own));
+      else crowds.push([key, own]);
+    });
+    for (const [key, own] of crowds) {
+      table.set(key, yield* this.#file(own, laterFields));
+      yield;
     }
+    const rest = yield* this.#file(keyless, laterFields);
+    return -1 - this.#keyed.push(new KeyedShelves(field, table, planner.probes(), rest));
   }
-}
 
-export function* indexClauses(
-  clauses: readonly Clause[],
-  list: ClauseList,
-  shelves: Shelves,
-): Steps<ClauseIndex> {
-  if (clauses.length <= FEW)
-    return { broad: shelves.add(clauses.map((clause) => list.add(clause))), keyed: undefined };
-
-  const broad: Entry[] = [];
-  const byKey = new Map<number, Entry[]>();
-  const planner = new ProbePlanner();
-  yield* forEachInSteps(clauses, (clause) => {
-    const entry = list.add(clause);
-    const { shapes } = clause.object;
-    if (!shapes.every(hasKey)) return void broad.push(entry);
-    for (const shape of shapes) {
-      const key = planner.keyOf(shape);
-      if (byKey.get(key)?.at(-1) !== entry) addTo(byKey, key, entry);
-    }
-  });
-  const table = new KeyTable(byKey.size);
-  yield* forEachInSteps(byKey, ([key, entries]) => table.set(key, shelves.add(entries)));
-  return { broad: shelves.add(broad), keyed: new KeyedShelves(table, planner.probes()) };
+  /** Whether the entries have more than a few distinct patterns with keys in this field. */
+  #differ(entries: readonly Entry[], field: IndexedField): boolean {
+    const patterns = new Set<unknown>();
+    return entries.some((entry) => {
+      const pattern = this.#list.clauseOf(entry)[field];
+      return pattern.shapes.every(hasKey) && patterns.add(pattern).size > FEW;
+    });
+  }
 }

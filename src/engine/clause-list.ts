@@ -20,6 +20,10 @@ export class ClauseList {
     this.#names = names;
   }
 
+  clauseOf(entry: Entry): Clause {
+    return this.clauses[entry[2]]!;
+  }
+
   /** Returns the holder, the verb and the clause, as numbers. */
   add(clause: Clause): Entry {
     const { holder, resource, action } = clause;

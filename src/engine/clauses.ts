@@ -1,5 +1,6 @@
 import { MATCH_ANYTHING, type MatchMode, Pattern } from '../patterns/pattern.ts';
 import { sharedWord } from '../policy/catalogue.ts';
+import { trimSpace } from '../policy/csv.ts';
 import type { Rule } from '../policy/model.ts';
 
 // What a matching clause does to the identities that hold it.
@@ -41,15 +42,6 @@ const failClosed = (pattern: Pattern): Pattern => (isInvalid(pattern) ? MATCH_AN
 
 export function meansDeny({ effect }: Rule): boolean {
   return effect !== 'allow' && trimSpace(effect).toLowerCase().startsWith('deny');
-}
-
-// Wider than Go's white space by U+FEFF, so that no invisible character hides a deny.
-function trimSpace(field: string): string {
-  const isSpace = (index: number): boolean => field[index] === '\u0085' || field[index]!.trim() === '';
-  let [start, end] = [0, field.length];
-  while (start < end && isSpace(start)) start++;
-  while (start < end && isSpace(end - 1)) end--;
-  return field.slice(start, end);
 }
 
 /** A deny with the stray spaces taken out of its fields. */

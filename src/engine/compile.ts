@@ -1,7 +1,7 @@
 import type { Policy, RuleSet } from '../policy/model.ts';
 import { finish, forEachInSteps, type Steps } from '../policy/steps.ts';
 import { walkChains } from './chains.ts';
-import { indexClauses } from './clause-index.ts';
+import { ClauseIndex } from './clause-index.ts';
 import { ClauseList } from './clause-list.ts';
 import { type Clause, clausesOf, DENIES_STRICTLY, PatternTable, trimmedRule } from './clauses.ts';
 import { Engine } from './engine.ts';
@@ -22,10 +22,11 @@ export function* compileInSteps(policy: Policy, options: EngineOptions = {}): St
   const names = new Names(policy.settings.accounts);
   const list = new ClauseList(names);
   const shelves = new Shelves(names);
+  const index = new ClauseIndex(list, shelves);
   yield* forEachInSteps(policy.bindings, (binding) => names.bindGlobally(binding));
   const clauses = yield* readClauses(policy, patterns);
   yield* forEachInSteps(clauses, ({ holder }) => names.add(holder, HAS_GLOBAL_RULES));
-  const index = yield* indexClauses(clauses, list, shelves);
+  const globalClauses = yield* index.add(clauses);
 
   const projects = new ProjectTable(policy.projects.size);
   let mostProjectEdges = 0;
@@ -34,7 +35,7 @@ export function* compileInSteps(policy: Policy, options: EngineOptions = {}): St
     const edges = shelves.add(
       project.bindings.map(({ member, role }) => [names.add(member), names.add(role), 0]),
     );
-    projects.add(project, yield* indexClauses(yield* readClauses(project, patterns), list, shelves), edges);
+    projects.add(project, yield* index.add(yield* readClauses(project, patterns)), edges);
     mostProjectEdges = Math.max(mostProjectEdges, project.bindings.length);
     if (++compiled % PROJECTS_PER_STEP === 0) yield;
   }
@@ -49,7 +50,18 @@ export function* compileInSteps(policy: Policy, options: EngineOptions = {}): St
   );
   const mostEdges = policy.bindings.length + mostProjectEdges;
   return new Engine(
-    { policy, names, patterns, list, shelves, index, projects, mostEdges, defaultRoleIsLockout },
+    {
+      policy,
+      names,
+      patterns,
+      list,
+      shelves,
+      index,
+      globalClauses,
+      projects,
+      mostEdges,
+      defaultRoleIsLockout,
+    },
     options,
   );
 }

@@ -1,7 +1,6 @@
 import { projectNameLength } from '../policy/catalogue.ts';
 import type { Clause } from './clauses.ts';
 import { Findings } from './findings.ts';
-import { HashedText } from './hashed-text.ts';
 import { HAS_GLOBAL_BINDING, HAS_GLOBAL_RULES } from './names.ts';
 import type { CompiledProject } from './projects.ts';
 import { DEFAULT_ROLE, EVERYONE, GROUP, Reach, SUBJECT } from './reach.ts';
@@ -53,7 +52,6 @@ export class Evaluator implements Jury, Visitor {
   readonly #directGroupGrants: boolean;
   /** The last evaluation in which a slot was the first field of one of the project's `g` lines. */
   readonly #boundIn: Float64Array;
-  readonly #object = new HashedText();
   #evaluation = 0;
 
   constructor(tables: Tables, semantics: Semantics, directGroupGrants: boolean) {
@@ -67,8 +65,9 @@ export class Evaluator implements Jury, Visitor {
 
   evaluate(caller: Standing, resource: string, action: string, object: string): Decision {
     const { reach, findings } = this;
-    const { index, projects, defaultRoleIsLockout } = this.#tables;
-    const hashed = this.#object.read(object);
+    const { globalClauses, projects, defaultRoleIsLockout } = this.#tables;
+    findings.start(resource, action, object);
+    const hashed = findings.hashedObject;
     const nameLength = projectNameLength(resource, object.length, hashed.slash);
     const project = nameLength < 0 ? undefined : projects.find(object, hashed, nameLength);
     const isToken = project !== undefined && caller.tokenProject !== undefined;
@@ -77,8 +76,7 @@ export class Evaluator implements Jury, Visitor {
 
     this.#evaluation++;
     reach.leaveProject();
-    findings.start(resource, action, object);
-    findings.search(index, hashed);
+    findings.visitPlace(globalClauses);
 
     // Argo CD tries the baseline on the global rules first, and never sees a broken project's lines.
     const joins = project !== undefined && !project.broken && !isForeignToken;
@@ -86,11 +84,11 @@ export class Evaluator implements Jury, Visitor {
     if (project !== undefined) {
       this.#enter(project);
       // A project's edge into the global graph changes who holds the global rules.
-      if (reach.flagsReachedByProject() & (HAS_GLOBAL_RULES | HAS_GLOBAL_BINDING)) {
-        findings.start(resource, action, object);
-        findings.search(index, hashed);
+      if (reach.flagsReachedByProject & (HAS_GLOBAL_RULES | HAS_GLOBAL_BINDING)) {
+        findings.forget();
+        findings.visitPlace(globalClauses);
       }
-      findings.search(project, hashed);
+      findings.visitPlace(project.clauses);
       if (joins && !argocd.allowed) argocd = this.#judgeEachAlone(DEFAULT_ROLE | own);
     }
 
@@ -125,7 +123,7 @@ export class Evaluator implements Jury, Visitor {
     const { reach } = this;
     for (let from = 0, to = reach.size; from < to; from = to, to = reach.size) {
       this.#tables.shelves.visitReached(edges, reach, from, to, this);
-      reach.followGlobalEdges();
+      if (reach.flagsReachedByProject & HAS_GLOBAL_BINDING) reach.followGlobalEdges(Infinity);
     }
   }
 

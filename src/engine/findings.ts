@@ -1,24 +1,26 @@
-import type { ClauseIndex, ShelfVisitor } from './clause-index.ts';
+import type { ClauseIndex } from './clause-index.ts';
 import type { Verb } from './clause-list.ts';
 import { ALLOWS, BLOCKS, type Clause, DENIES_STRICTLY } from './clauses.ts';
-import type { HashedText } from './hashed-text.ts';
+import { MAX_ROLE_DEPTH } from './chains.ts';
+import { HashedText } from './hashed-text.ts';
+import type { PlaceVisitor } from './keyed-shelves.ts';
 import { IDENTITY, NONE, type Reach } from './reach.ts';
 import type { Shelves, Visitor } from './shelves.ts';
 import type { Tables } from './tables.ts';
-
-/** An identity holds the rules of the names within this many `g` edges. */
-export const MAX_ROLE_DEPTH = 10;
 
 // A slot has a cell for each effect, at the effect's own value.
 const CELLS = 5;
 
 /** For one request, which effects each of the caller's identities holds a matching rule for. */
-export class Findings implements Visitor, ShelfVisitor {
+export class Findings implements Visitor, PlaceVisitor {
   /** The slots of the identities that hold any matching rule are the first `count` of these. */
   readonly identities: Int32Array;
   count = 0;
+  readonly hashedObject = new HashedText();
+  readonly #hashedAction = new HashedText();
   readonly #reach: Reach;
   readonly #shelves: Shelves;
+  readonly #index: ClauseIndex;
   readonly #verbs: readonly Verb[];
   readonly #clauses: readonly Clause[];
   readonly #effectsAt: Int32Array;
@@ -33,10 +35,11 @@ export class Findings implements Visitor, ShelfVisitor {
   #action = '';
   #object = '';
 
-  constructor({ shelves, list }: Tables, reach: Reach) {
+  constructor({ shelves, list, index }: Tables, reach: Reach) {
     const slots = reach.nameAt.length;
     this.#reach = reach;
     this.#shelves = shelves;
+    this.#index = index;
     this.#verbs = list.verbs;
     this.#clauses = list.clauses;
     this.identities = new Int32Array(slots);
@@ -50,18 +53,20 @@ export class Findings implements Visitor, ShelfVisitor {
     this.#resource = resource;
     this.#action = action;
     this.#object = object;
+    this.hashedObject.read(object);
+    this.forget();
+  }
+
+  forget(): void {
     this.#round++;
     this.count = this.#matches = 0;
   }
 
-  /** Looks at the clauses of an index that the caller reaches and that the object's text could match. */
-  search({ broad, keyed }: ClauseIndex, object: HashedText): void {
-    this.visitShelf(broad);
-    keyed?.search(object, this);
-  }
-
-  visitShelf(shelf: number): void {
-    this.#shelves.visitReached(shelf, this.#reach, 0, this.#reach.size, this);
+  /** Looks at the clauses from a place in the index that the caller reaches and the request's text could match. */
+  visitPlace(place: number): void {
+    if (place >= 0) return this.#shelves.visitReached(place, this.#reach, 0, this.#reach.size, this);
+    const keyed = this.#index.keyedAt(place);
+    keyed.search(keyed.field === 'object' ? this.hashedObject : this.#hashedAction.read(this.#action), this);
   }
 
   visit(verb: number, clauseNumber: number, slot: number): void {

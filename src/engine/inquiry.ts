@@ -1,6 +1,6 @@
 import { projectOfToken } from '../policy/catalogue.ts';
 import { groupBy } from '../policy/group-by.ts';
-import type { Binding, Origin, PolicyLine } from '../policy/model.ts';
+import type { Binding, PolicyLine } from '../policy/model.ts';
 import { walkChains } from './chains.ts';
 import { groupsOfClaims, subjectOfClaims } from './claims.ts';
 import type { Engine } from './engine.ts';
@@ -61,7 +61,3 @@ function identitiesOf(engine: Engine, { subject, groups, claims }: Caller, trace
 }
 
 export const lineOf = ({ file, line, text }: PolicyLine): PolicyLine => ({ file, line, text });
-
-export const placeOf = ({ file, line }: Origin): string => `${file}:${line}`;
-
-export const quoted = (name: string): string => JSON.stringify(name);

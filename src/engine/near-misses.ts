@@ -1,9 +1,10 @@
 import { distance } from 'fastest-levenshtein';
 import { groupBy } from '../policy/group-by.ts';
 import type { Rule } from '../policy/model.ts';
+import { quote } from '../policy/problem.ts';
 import { ALLOWS, meansDeny } from './clauses.ts';
 import type { NearMiss } from './explanation.ts';
-import { type Inquiry, lineOf, quoted } from './inquiry.ts';
+import { type Inquiry, lineOf } from './inquiry.ts';
 import { describeIdentity } from './sentences.ts';
 import { SimilarNames } from './similar-names.ts';
 import type { Tables } from './tables.ts';
@@ -48,7 +49,7 @@ function unboundGroups(inquiry: Inquiry): NearMiss[] {
     .filter(({ effects, holder }) => effects & ALLOWS && unbound.has(holder) && !inquiry.held.has(holder))
     .map(({ rule, holder }) => ({
       kind: 'unbound-group',
-      message: `This rule matches, but Argo CD ignores group ${quoted(holder)} because no g line starts with it. Grant to a role, and bind the group to that role.`,
+      message: `This rule matches, but Argo CD ignores group ${quote(holder)} because no g line starts with it. Grant to a role, and bind the group to that role.`,
       ...lineOf(rule),
     }));
 }
@@ -68,7 +69,7 @@ function similarGroups(inquiry: Inquiry, { similarNames, rulesOf }: Lookups): Ne
           ? { subject: similar, groups: caller.groups }
           : { subject: caller.subject, groups: [...caller.groups, similar] };
       if (!engine.decide({ ...principal, ...checked }).allowed) continue;
-      const message = `The caller has ${describeIdentity(identity)}, and ${quoted(similar)} would be allowed. Names must match exactly, with any prefix and in the same letter case.`;
+      const message = `The caller has ${describeIdentity(identity)}, and ${quote(similar)} would be allowed. Names must match exactly, with any prefix and in the same letter case.`;
       misses.push({ kind: 'similar-group', message, ...lineOf(line) });
     }
   }
@@ -90,12 +91,12 @@ function oneFieldAway({ engine, held, checked, trace }: Inquiry, { rulesOf }: Lo
     const missed = FIELDS.filter((field) => !patterns.get(rule[field]).matches(checked[field]));
     const [field] = missed;
     if (rule.effect !== 'allow') {
-      const message = `This rule matches, but its effect is ${quoted(rule.effect)} and not exactly allow.`;
+      const message = `This rule matches, but its effect is ${quote(rule.effect)} and not exactly allow.`;
       if (field === undefined) ranked.push({ rule, message, gap: 0 });
     } else if (field !== undefined && missed.length === 1) {
       const { error } = patterns.get(rule[field]);
-      const fault = error === undefined ? `does not match ${quoted(checked[field])}` : `is invalid: ${error}`;
-      const message = `Only the ${field} missed: ${quoted(rule[field])} ${fault}.`;
+      const fault = error === undefined ? `does not match ${quote(checked[field])}` : `is invalid: ${error}`;
+      const message = `Only the ${field} missed: ${quote(rule[field])} ${fault}.`;
       ranked.push({ rule, message, gap: gapBetween(rule[field], checked[field]) });
     }
   }

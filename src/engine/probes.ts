@@ -79,6 +79,9 @@ export class ProbePlanner {
       for (let start = lastStart; start >= 0; start -= stride) {
         yield { probe: 'windows', length, key: text.stretchKey(start, length) };
       }
+      // Short pieces such as `-1234-` run out of windows, and then one more length is the lesser cost.
+      if (piece.length < WINDOW_LENGTHS[1]!)
+        yield { probe: 'windows', length: piece.length, key: text.prefixKey(piece.length) };
     }
   }
 }

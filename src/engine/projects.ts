@@ -1,15 +1,16 @@
 import { compact } from '../patterns/compact.ts';
 import { hasPrefix } from '../patterns/outline.ts';
 import type { Project } from '../policy/model.ts';
-import type { ClauseIndex } from './clause-index.ts';
 import { HashedText } from './hashed-text.ts';
 import { ABSENT, KeyTable } from './key-table.ts';
 
-export interface CompiledProject extends ClauseIndex {
+export interface CompiledProject {
   readonly name: string;
   readonly project: Project;
   readonly broken: boolean;
-  /** The shelf of its `g` lines: member and role. */
+  /** The place of its clauses in the index. */
+  readonly clauses: number;
+  /** The shelf of its `g` lines: each member's role. */
   readonly edges: number;
   /** Another project whose name has the same key. */
   readonly namesake: CompiledProject | undefined;
@@ -25,12 +26,12 @@ export class ProjectTable {
     this.#table = new KeyTable(mostProjects);
   }
 
-  add(project: Project, { broad, keyed }: ClauseIndex, edges: number): void {
+  add(project: Project, clauses: number, edges: number): void {
     const name = compact(project.name);
     const key = this.#text.read(name).prefixKey(name.length);
     const namesake = this.#firstWith(key);
     const broken = project.problems.length > 0;
-    this.#table.set(key, this.#projects.push({ name, project, broken, edges, broad, keyed, namesake }) - 1);
+    this.#table.set(key, this.#projects.push({ name, project, broken, edges, clauses, namesake }) - 1);
   }
 
   find(object: string, hashed: HashedText, nameLength: number): CompiledProject | undefined {

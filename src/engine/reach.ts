@@ -1,3 +1,4 @@
+import { MAX_ROLE_DEPTH } from './chains.ts';
 import type { Names } from './names.ts';
 
 // How a name stands to the request. One name can stand in several ways; they sit above its traits.
@@ -18,6 +19,8 @@ export const NONE = -1;
  */
 export class Reach {
   size = 0;
+  /** The flags of every slot that a link added since `leaveProject` leads to. */
+  flagsReachedByProject = 0;
   readonly nameAt: Int32Array;
   /** A slot's traits and standing. */
   readonly flagsAt: Int32Array;
@@ -31,6 +34,7 @@ export class Reach {
   readonly #slotOf: Int32Array;
   readonly #names: Names;
   #followed = 0;
+  #ownFollowed = 0;
   #ownSize = 0;
   #ownLinks = 0;
 
@@ -59,7 +63,8 @@ export class Reach {
     if (defaultRole !== '') this.#addIdentity(defaultRole, DEFAULT_ROLE);
     this.#addIdentity(subject, SUBJECT);
     for (let index = 0; index < groups.length; index++) this.#addIdentity(groups[index]!, GROUP);
-    this.followGlobalEdges();
+    this.followGlobalEdges(MAX_ROLE_DEPTH);
+    this.#ownFollowed = this.#followed;
     this.#ownSize = this.size;
     this.#ownLinks = this.#links;
   }
@@ -72,22 +77,17 @@ export class Reach {
     this.#linkTarget[link] = target;
     this.nextLink[link] = this.firstLinkAt[target]!;
     this.firstLinkAt[target] = link;
+    this.flagsReachedByProject |= this.flagsAt[target]!;
   }
 
-  /** Depth is left to the trace back, because a project's edge can shorten any path. */
-  followGlobalEdges(): void {
-    for (; this.#followed < this.size; this.#followed++) {
-      const edges = this.#names.globalEdgesFrom(this.nameAt[this.#followed]!);
-      for (let index = 0; index < edges.length; index++) this.link(this.#followed, edges[index]!.role);
+  /** The trace back holds each path to the depth limit, so following further is never wrong, only slower. */
+  followGlobalEdges(mostLevels: number): void {
+    for (let level = 0; level < mostLevels && this.#followed < this.size; level++) {
+      for (const levelEnd = this.size; this.#followed < levelEnd; this.#followed++) {
+        const edges = this.#names.globalEdgesFrom(this.nameAt[this.#followed]!);
+        for (let index = 0; index < edges.length; index++) this.link(this.#followed, edges[index]!.role);
+      }
     }
-  }
-
-  /** The flags of every slot that a link added since `build` leads to. */
-  flagsReachedByProject(): number {
-    let flags = 0;
-    for (let link = this.#ownLinks; link < this.#links; link++)
-      flags |= this.flagsAt[this.#linkTarget[link]!]!;
-    return flags;
   }
 
   /** Forgets what was added since `build` or `restore`. */
@@ -96,14 +96,17 @@ export class Reach {
       const link = --this.#links;
       this.firstLinkAt[this.#linkTarget[link]!] = this.nextLink[link]!;
     }
-    this.size = this.#followed = this.#ownSize;
+    this.size = this.#ownSize;
+    this.#followed = this.#ownFollowed;
+    this.flagsReachedByProject = 0;
   }
 
   save(): Int32Array {
     this.leaveProject();
-    const saved = new Int32Array(1 + 3 * this.size + 2 * this.#links);
+    const saved = new Int32Array(2 + 3 * this.size + 2 * this.#links);
     let at = 0;
     saved[at++] = this.size;
+    saved[at++] = this.#followed;
     for (let slot = 0; slot < this.size; slot++) {
       saved[at++] = this.nameAt[slot]!;
       saved[at++] = this.flagsAt[slot]!;
@@ -120,7 +123,7 @@ export class Reach {
     const { nameAt, flagsAt, firstLinkAt, linkSource, nextLink } = this;
     const slotOf = this.#slotOf;
     const size = saved[0]!;
-    let at = 1;
+    let at = 2;
     for (let slot = 0; slot < size; slot++, at += 3) {
       const name = saved[at]!;
       slotOf[name] = slot;
@@ -133,7 +136,8 @@ export class Reach {
       linkSource[links] = saved[at]!;
       nextLink[links] = saved[at + 1]!;
     }
-    this.size = this.#followed = this.#ownSize = size;
+    this.size = this.#ownSize = size;
+    this.#ownFollowed = saved[1]!;
     this.#links = this.#ownLinks = links;
   }
 

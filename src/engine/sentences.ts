@@ -1,11 +1,11 @@
+import { placeOf, quote } from '../policy/problem.ts';
 import type { Trace } from './evaluator.ts';
 import type { Identity, MatchedRule } from './explanation.ts';
-import { placeOf, quoted } from './inquiry.ts';
 import type { Verdict } from './verdicts.ts';
 
 export function describeIdentity({ kind, name }: Identity): string {
   if (kind === 'everyone' || (kind === 'subject' && name === '')) return 'the empty subject';
-  return `${kind === 'default-role' ? 'the default role' : kind} ${quoted(name)}`;
+  return `${kind === 'default-role' ? 'the default role' : kind} ${quote(name)}`;
 }
 
 function entryFor({ rule }: Verdict, rules: readonly MatchedRule[]): MatchedRule | undefined {
@@ -33,9 +33,9 @@ function causeOf(verdict: Verdict, rules: readonly MatchedRule[], trace: Trace |
     case 'reserved-name':
       return `the allow at ${place} is reached only through an empty name, or a group named like an account or a role`;
     case 'broken-project':
-      return `the grant comes from AppProject ${quoted(project!.name)}, whose rules a bad line drops`;
+      return `the grant comes from AppProject ${quote(project!.name)}, whose rules a bad line drops`;
     case 'wrong-project':
-      return `this is another project's token, and the request is about AppProject ${quoted(project!.name)}`;
+      return `this is another project's token, and the request is about AppProject ${quote(project!.name)}`;
     case 'anonymous-disabled':
       return 'the caller has no identity and anonymous access is off';
     case 'account-disabled':

@@ -13,8 +13,9 @@ export interface Tables {
   readonly patterns: PatternTable;
   readonly list: ClauseList;
   readonly shelves: Shelves;
-  /** The global clauses. */
   readonly index: ClauseIndex;
+  /** The place of the global clauses in the index. */
+  readonly globalClauses: number;
   readonly projects: ProjectTable;
   /** The most `g` edges that one request can involve. */
   readonly mostEdges: number;

@@ -1,16 +1,12 @@
 import { BUILTIN_SOURCE } from './builtins.ts';
-import type { LoadOptions, Origin, Policy, Project } from './model.ts';
+import type { LoadOptions, Policy, Project } from './model.ts';
 import type { KeyedSetting, Piece } from './piece.ts';
-import { InputError, problemAt, quote, type Problem } from './problem.ts';
+import { InputError, placeOf, problemAt, quote, type Problem } from './problem.ts';
 import { contributes, readPiece } from './read.ts';
 import { effectiveSettings, meaningOf } from './settings.ts';
 import { finish, forEachInSteps, type Steps } from './steps.ts';
 
 let builtinPiece: Piece | undefined;
-
-function place({ file, line }: Origin): string {
-  return `${file}:${line}`;
-}
 
 function definitionOf({ rules, bindings, roles, problems }: Project): string {
   const lines = [...rules, ...bindings].map(({ text }) => text);
@@ -21,7 +17,7 @@ function addProject(projects: Map<string, Project>, project: Project, problems: 
   const earlier = projects.get(project.name);
   if (earlier === undefined) projects.set(project.name, project);
   else if (definitionOf(earlier) !== definitionOf(project)) {
-    const message = `The AppProject ${quote(project.name)} is defined differently at ${place(earlier)} and ${place(project)}.`;
+    const message = `The AppProject ${quote(project.name)} is defined differently at ${placeOf(earlier)} and ${placeOf(project)}.`;
     problems.push(problemAt(project, 'conflicting-project', message, 'Keep one definition.'));
   }
 }
@@ -30,7 +26,7 @@ function addWritten(written: Map<string, KeyedSetting>, setting: KeyedSetting, p
   const earlier = written.get(setting.key);
   if (earlier === undefined) written.set(setting.key, setting);
   else if (meaningOf(earlier) !== meaningOf(setting)) {
-    const both = [earlier, setting].map((one) => `${quote(one.value)} at ${place(one)}`).join(' and ');
+    const both = [earlier, setting].map((one) => `${quote(one.value)} at ${placeOf(one)}`).join(' and ');
     problems.push(
       problemAt(setting, 'conflicting-setting', `${quote(setting.key)} is ${both}.`, 'Set it in one place.'),
     );

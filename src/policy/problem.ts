@@ -37,6 +37,10 @@ export function problemAt(
   return { code, message, fix, file, line };
 }
 
+export function placeOf({ file, line }: { readonly file: string; readonly line: number }): string {
+  return `${file}:${line}`;
+}
+
 const LONGEST_QUOTE = 80;
 
 /** A user's text for a message: short, on one line, with control and invisible characters spelt out. */

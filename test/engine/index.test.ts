@@ -1,0 +1,94 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { HashedText } from '../../src/engine/hashed-text.ts';
+import { compile, loadPolicy } from '../../src/index.ts';
+import { referenceModel } from './reference.ts';
+
+const load = (lines, more = []) => loadPolicy([{ name: 'policy.csv', text: lines.join('\n') }, ...more]);
+
+// Each family crowds one kind of key, so that the index has to fall back on the next.
+const FAMILIES = {
+  prefixes: (a, b) => ['get', `team-${a}/app-${b}*`],
+  suffixes: (a, b) => ['get', `*-${a}/app-${b}`],
+  windows: (a, b) => ['get', `*m-${a}/*-${b}*`],
+  'one project': (a, b) => ['get', `team-${a % 2}/*p-${b}*`],
+  alternatives: (a, b) => ['get', `{team,crew}-${a}/{*-${b},db}`],
+  actions: (a, b) => [`action/*/Kind${a}/run-${b}`, '*/*'],
+  'actions in one project': (a, b) => [`action/apps/Kind${a}/*-${b}`, 'team-1/*'],
+};
+
+test.each(Object.entries(FAMILIES))('the index loses no rule among crowded %s', (_, family) => {
+  const number = fc.nat(49);
+  const pairs = fc.sample(fc.tuple(number, number), { seed: 3, numRuns: 1500 });
+  const rules = pairs.map(([a, b], index) => {
+    const [action, object] = family(a, b);
+    return `p, role:${index % 40}, applications, ${action}, "${object}", ${index % 9 === 0 ? 'deny' : 'allow'}`;
+  });
+  const policy = load([
+    ...rules,
+    ...Array.from({ length: 40 }, (_, role) => `g, group${role % 3}, role:${role}`),
+  ]);
+  const [engine, model] = [compile(policy), referenceModel(policy)];
+
+  const requests = fc.sample(fc.tuple(number, number), { seed: 4, numRuns: 300 }).map(([a, b], index) => ({
+    subject: 'u1',
+    groups: [`group${index % 3}`],
+    resource: 'applications',
+    action: family(a, b)[0] === 'get' ? 'get' : `action/apps/Kind${a}/run-${b}`,
+    object: `team-${index % 2 === 0 ? a : 1}/app-${b}`,
+  }));
+  const expected = requests.map((request) => model(request).strict);
+  expect(new Set(expected).size).toBe(2);
+  expect(requests.map((request) => engine.decide(request).allowed)).toEqual(expected);
+});
+
+test('projects whose names share a key are told apart', () => {
+  const seen = new Map();
+  const text = new HashedText();
+  let twins;
+  for (let index = 0; twins === undefined; index++) {
+    const name = `p${(Math.imul(index, 2654435761) >>> 0).toString(36).padStart(7, '0')}`;
+    const key = text.read(name).prefixKey(name.length);
+    if (seen.has(key)) twins = [seen.get(key), name];
+    seen.set(key, name);
+  }
+  const project = (name) => ({
+    name,
+    object: {
+      apiVersion: 'argoproj.io/v1alpha1',
+      kind: 'AppProject',
+      metadata: { name },
+      spec: {
+        roles: [{ name: 'dev', groups: [name], policies: [`p, proj:${name}:dev, logs, get, *, allow`] }],
+      },
+    },
+  });
+  const answers = (names) => {
+    const caller = compile(load([], names.map(project))).caller({ subject: 'u1', groups: [twins[0]] });
+    return twins.map((name) => caller.decide('logs', 'get', `${name}/api`).allowed);
+  };
+  expect(answers(twins)).toEqual([true, false]);
+  expect(answers([twins[0]])).toEqual([true, false]);
+});
+
+test("a project's g line can bring the far end of a long global chain within reach", () => {
+  const chain = Array.from({ length: 14 }, (_, step) => `g, role:${step}, role:${step + 1}`);
+  const shortcut = {
+    apiVersion: 'argoproj.io/v1alpha1',
+    kind: 'AppProject',
+    metadata: { name: 'shop' },
+    spec: { roles: [{ name: 'dev', policies: ['g, devs, role:6'] }] },
+  };
+  const policy = load(
+    [...chain, 'g, devs, role:0', 'p, role:14, logs, get, */*, allow'],
+    [{ name: 'shop', object: shortcut }],
+  );
+  const caller = compile(policy).caller({ subject: 'u1', groups: ['devs'] });
+  const objects = ['bank/api', 'shop/api', 'bank/api', 'shop/api'];
+  expect(objects.map((object) => caller.decide('logs', 'get', object).allowed)).toEqual([
+    false,
+    true,
+    false,
+    true,
+  ]);
+});
