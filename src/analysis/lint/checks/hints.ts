@@ -1,0 +1,66 @@
+import type { Pattern } from '../../../patterns/pattern.ts';
+import { RESOURCES } from '../../../policy/catalogue.ts';
+import { closest } from '../suggest.ts';
+import { APPLICATION, CLUSTER, type Form, PROJECT, REPOSITORY, VERBS } from '../verbs.ts';
+
+const inverted = (words: Record<string, string>): Map<string, string> =>
+  new Map(Object.entries(words).flatMap(([right, wrong]) => wrong.split(' ').map((word) => [word, right])));
+
+const RESOURCE_SLIPS = inverted({
+  applications: 'app apps',
+  applicationsets: 'appset appsets',
+  projects: 'proj appproject appprojects',
+  repositories: 'repo repos repository repocreds',
+  certificates: 'cert certs',
+  accounts: 'user users',
+  exec: 'terminal shell',
+});
+
+const ACTION_SLIPS = inverted({
+  get: 'list read view watch refresh',
+  update: 'edit patch write modify',
+  create: 'add',
+  delete: 'remove',
+  sync: 'deploy terminate',
+  'action/*': 'action actions actions/*',
+  'action/apps/Deployment/restart': 'restart action/restart',
+});
+
+/** The fix for a pattern that is written for the other match mode. */
+export function modeHint({ mode, source }: Pattern): string | undefined {
+  if (mode === 'regex')
+    return /(?:^|[^.)\]])\*/.test(source) ? 'In regex mode, write .* where a glob has *.' : undefined;
+  return /(?:^|[/-])\.[*+]|^\^|\$$|\|/.test(source)
+    ? 'This reads as a regex, but policy.matchMode is glob: write * for any text and {a,b} for a choice.'
+    : undefined;
+}
+
+export function resourceFix(written: string): string {
+  const meant = RESOURCE_SLIPS.get(written.toLowerCase()) ?? closest(written, RESOURCES.keys());
+  return meant ? `Write ${meant}.` : `Use one of ${[...RESOURCES.keys()].join(', ')}.`;
+}
+
+export function actionFix(written: string, resource: Pattern): string {
+  if (written === 'exec' || written === 'logs') {
+    const action = RESOURCES.get(written)!.actions[0]!;
+    return `Write the resource ${written} with the action ${action}.`;
+  }
+  const verbs = VERBS.filter((verb) => resource.matches(verb.resource));
+  const actions = [...new Set(verbs.map(({ action, family }) => (family ? `${action}*` : action)))];
+  const slip = ACTION_SLIPS.get(written.toLowerCase());
+  if (slip && actions.some((action) => slip.startsWith(action.replace('*', '')))) return `Write ${slip}.`;
+  const family = verbs.find((verb) => verb.family && written.startsWith(verb.action))?.family;
+  if (family) return `Write ${family.shape}, with the kind capitalised and * for any part.`;
+  const meant = closest(written, actions);
+  return meant ? `Write ${meant}.` : `Use one of ${actions.join(', ')}.`;
+}
+
+export function objectFix(written: string, form: Form): string {
+  const [first = ''] = written.split('/');
+  if (form === CLUSTER || form === REPOSITORY)
+    return 'Write its URL, with PROJECT/ in front if it belongs to a project. Names are never matched.';
+  if (form === APPLICATION && PROJECT.regex.test(written))
+    return `Write ${written}/* for a project of that name, or */${written} for an application.`;
+  if (form !== APPLICATION && first !== '' && first !== written) return `Write ${first}.`;
+  return 'Kubernetes names hold only lower-case letters, digits, - and dots; * stands for any text.';
+}

@@ -1,0 +1,98 @@
+import { Pattern } from '../../../patterns/pattern.ts';
+import type { Origin, Rule } from '../../../policy/model.ts';
+import { quote } from '../../../policy/problem.ts';
+import { cite, finding, type Finding, isWritten, listed } from '../finding.ts';
+import { remembered } from '../remembered.ts';
+import type { Survey } from '../survey.ts';
+import { VERBS } from '../verbs.ts';
+import { regionOf } from './fields.ts';
+
+const MOST_RELATED = 20;
+
+function brokenBuiltins({ policy, bindings }: Survey): Finding | undefined {
+  const builtins = new Set(policy.rules.filter((rule) => !isWritten(rule)).map(({ subject }) => subject));
+  const setting = policy.writtenSettings.get('policy.matchMode');
+  if (setting === undefined || builtins.size === 0) return undefined;
+  const uses: Origin[] = bindings.filter((binding) => isWritten(binding) && builtins.has(binding.role));
+  if (builtins.has(policy.settings.defaultRole)) uses.unshift(policy.writtenSettings.get('policy.default')!);
+  const cause = 'The built-in roles are written as globs, which are invalid in regex mode';
+  if (uses.length > 0) {
+    const message = `${cause}, so nothing is granted by ${listed(uses.map(cite))}.`;
+    const fix = 'Use glob mode, or define roles of your own with regexes and bind those instead.';
+    return finding('error', 'regex-breaks-builtins', setting, message, fix, uses.slice(0, MOST_RELATED));
+  }
+  if (!policy.settings.accounts.get('admin')?.enabled) return undefined;
+  const fix = 'Use glob mode, or set admin.enabled to false in argocd-cm.';
+  return finding(
+    'info',
+    'regex-breaks-builtins',
+    setting,
+    `${cause}, so the local admin can do nothing.`,
+    fix,
+  );
+}
+
+/** The top-level alternatives of a regex: each needs anchors of its own. */
+function branchesOf(source: string): string[] {
+  const branches = [''];
+  let depth = 0;
+  for (const [token] of source.matchAll(/\\.|\[\^?\]?(?:\\.|[^\]\\])*\]?|./gs)) {
+    if (token === '(') depth++;
+    if (token === ')') depth--;
+    if (token === '|' && depth === 0) branches.push('');
+    else branches[branches.length - 1] += token;
+  }
+  return branches;
+}
+
+const startsClosed = (branch: string): boolean => /^(?:\(\?\w+\)|\((?:\?:)?)*(?:\^|\\A|\.[*+])/.test(branch);
+const endsClosed = (branch: string): boolean => /(?:(?<!\\)(?:\$|\.[*+])|\\z)\)*$/.test(branch);
+
+function anchored(source: string): string {
+  const branches = branchesOf(source).map((branch) => branch.replace(/^\^|(?<!\\)\$$/g, ''));
+  const body = branches.length === 1 ? branches[0]! : `(${branches.join('|')})`;
+  return `^${body.replace(/([/-])\*/g, '$1.*')}$`;
+}
+
+function looseObject(rule: Rule, pattern: Pattern): Finding | undefined {
+  const branches = branchesOf(rule.object);
+  const openStart = !branches.every(startsClosed);
+  if (!openStart && branches.every(endsClosed)) return undefined;
+  const value = pattern.shapes[0]?.filter((piece) => piece !== '').join('x') ?? '';
+  const example = openStart ? `other-${value}${value.endsWith('/') ? 'app' : ''}` : `${value}-other`;
+  const also = value !== '' && pattern.matches(example) ? `, such as ${quote(example)}` : '';
+  const message = `The regex ${quote(rule.object)} is not anchored, so it matches every object that contains it${also}.`;
+  return finding('warning', 'unanchored-regex', rule, message, `Write ${anchored(rule.object)}`);
+}
+
+/** The resources and plain actions that a regex matches only by being part of their names. */
+function strayWords(pattern: Pattern, field: 'resource' | 'action'): string[] {
+  const whole = new Pattern(`^(?:${pattern.source})$`, 'regex');
+  if (whole.error !== undefined) return [];
+  const words = VERBS.map((verb) => (field === 'action' && verb.family ? `${verb.action}…` : verb[field]));
+  return words.filter((word) => pattern.matches(word) && !whole.matches(word));
+}
+
+export function* checkRegexMode(survey: Survey): Generator<Finding> {
+  if (survey.policy.settings.matchMode !== 'regex') return;
+  const builtins = brokenBuiltins(survey);
+  if (builtins) yield builtins;
+  const strays = { resource: new Map<Pattern, string[]>(), action: new Map<Pattern, string[]>() };
+  for (const { rule, project } of survey.soundRules()) {
+    // Argo CD's API rejects anchors in a project's policies, and the project confines them anyway.
+    if (project) continue;
+    const region = regionOf(survey, rule);
+    const loose = looseObject(rule, region.object);
+    if (loose) {
+      yield loose;
+      continue;
+    }
+    for (const field of ['resource', 'action'] as const) {
+      if (field === 'action' && !region.resource.matches('applications')) continue;
+      const words = remembered(strays[field], region[field], () => strayWords(region[field], field));
+      if (words.length === 0) continue;
+      const message = `The regex ${quote(rule[field])} is not anchored, so it also matches ${listed(words)}.`;
+      yield finding('info', 'unanchored-regex', rule, message, `Write ${anchored(rule[field])}`);
+    }
+  }
+}

@@ -1,0 +1,46 @@
+import { formatOfName } from '../../../policy/format.ts';
+import type { Problem } from '../../../policy/problem.ts';
+import { finding, type Finding, isLintCode, type LintCode, type Severity } from '../finding.ts';
+import type { Survey } from '../survey.ts';
+
+const CONFIG_MAP_BYTES = 1024 * 1024;
+const NEARLY_FULL = 0.8;
+
+export function fromProblem(severity: Severity, code: LintCode, problem: Problem): Finding {
+  const { file, line, message, fix } = problem;
+  const place = { ...(file !== undefined && { file }), ...(line !== undefined && { line }) };
+  return { severity, code, ...place, message, fix, ...(problem.code !== code && { cause: problem.code }) };
+}
+
+/** Plain CSV files have no size of their own to keep to, until they become keys of one ConfigMap. */
+function sizeOfCsvFiles({ policy }: Survey): Finding | undefined {
+  const files = new Set(policy.sources.filter((name) => formatOfName(name) === 'csv'));
+  const lines = [...policy.rules, ...policy.bindings, ...policy.comments].filter(({ file }) =>
+    files.has(file),
+  );
+  const share = lines.reduce((sum, { text }) => sum + text.length + 1, 0) / CONFIG_MAP_BYTES;
+  if (share < NEARLY_FULL) return undefined;
+  const message = `The CSV files would fill ${Math.round(100 * share)}% of the 1 MiB that a ConfigMap may hold.`;
+  return finding(
+    'warning',
+    'configmap-size',
+    lines[0]!,
+    message,
+    "Move each project's rules into its AppProject.",
+  );
+}
+
+/** What the loader noticed while it read the sources. */
+export function* checkSources(survey: Survey): Generator<Finding> {
+  for (const remark of survey.policy.remarks) {
+    const { code } = remark;
+    if (code === 'unrendered-template') yield fromProblem('warning', 'unrendered-placeholder', remark);
+    else if (isLintCode(code)) yield fromProblem('warning', code, remark);
+    // Other products, and other installations of Argo CD, keep their files in the same folders.
+    else if (code === 'other-configmap' || code === 'wrong-api-version')
+      yield fromProblem('info', 'ignored-input', remark);
+    else yield fromProblem('warning', 'ignored-input', remark);
+  }
+  const size = sizeOfCsvFiles(survey);
+  if (size) yield size;
+}

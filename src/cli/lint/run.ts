@@ -1,0 +1,69 @@
+import { isLintCode } from '../../analysis/lint/finding.ts';
+import { type Finding, lint, loadFindings, SEVERITIES, type Severity } from '../../analysis/lint/lint.ts';
+import type { SourceDocument } from '../../policy/model.ts';
+import { InputError, quote } from '../../policy/problem.ts';
+import { fileSource } from '../../sources/files.ts';
+import { EXIT, usageError } from '../exit.ts';
+import { styleFor } from '../output/style.ts';
+import { writeJson, writeLines } from '../output/write.ts';
+import { snapshotFor, type SourceFlags } from '../source-flags.ts';
+import { githubLines, sarifLog } from './ci-formats.ts';
+import { textLines } from './text.ts';
+
+export interface LintFlags extends SourceFlags {
+  readonly format: 'text' | 'json' | 'sarif' | 'github';
+  readonly failOn: Severity;
+  readonly minSeverity: Severity;
+  readonly ignore?: readonly string[];
+}
+
+interface Outcome {
+  readonly findings: readonly Finding[];
+  readonly documents: readonly SourceDocument[];
+  readonly revision?: string;
+}
+
+const isAtLeast = ({ severity }: Finding, threshold: Severity): boolean =>
+  SEVERITIES.indexOf(severity) <= SEVERITIES.indexOf(threshold);
+
+function ignoredCodes(flags: LintFlags): Set<string> {
+  const codes = new Set(flags.ignore?.flatMap((list) => list.split(',')));
+  for (const code of codes) {
+    if (!isLintCode(code) || code === 'does-not-load')
+      throw usageError(
+        `${quote(code)} is not a code that can be ignored.`,
+        'Give the code shown in brackets.',
+      );
+  }
+  return codes;
+}
+
+async function lintSources(flags: LintFlags): Promise<Outcome> {
+  try {
+    const { engine, documents, revision } = await snapshotFor(flags);
+    return { findings: lint(engine), documents, revision };
+  } catch (error) {
+    if (!(error instanceof InputError) || error.problems[0]?.code === 'bad-usage') throw error;
+    // Only to show the bad lines, which the findings can do without.
+    const documents =
+      flags.format === 'text'
+        ? await fileSource(flags.policy ?? [])
+            .read()
+            .catch(() => [])
+        : [];
+    return { findings: loadFindings(error.problems), documents };
+  }
+}
+
+export async function runLint(flags: LintFlags): Promise<void> {
+  const ignored = ignoredCodes(flags);
+  const { findings: all, documents, revision } = await lintSources(flags);
+  const counted = all.filter(({ code }) => !ignored.has(code));
+  // What fails the run is always shown.
+  const findings = counted.filter((one) => isAtLeast(one, flags.minSeverity) || isAtLeast(one, flags.failOn));
+  process.exitCode = findings.some((one) => isAtLeast(one, flags.failOn)) ? EXIT.no : EXIT.yes;
+  if (flags.format === 'json') await writeJson({ revision, findings });
+  else if (flags.format === 'sarif') await writeJson(sarifLog(findings));
+  else if (flags.format === 'github') await writeLines(githubLines(findings));
+  else await writeLines(textLines(findings, documents, styleFor()));
+}
