@@ -1,3 +1,4 @@
+import { compact } from '../patterns/compact.ts';
 import { MATCH_ANYTHING, type MatchMode, Pattern } from '../patterns/pattern.ts';
 import { sharedWord } from '../policy/catalogue.ts';
 import { trimSpace } from '../policy/csv.ts';
@@ -24,15 +25,22 @@ export interface Clause {
 export class PatternTable {
   readonly mode: MatchMode;
   readonly #patterns = new Map<string, Pattern>();
+  /** The revision before's table, to take unchanged patterns from. Unset it once done, so that it can be freed. */
+  previous: PatternTable | undefined;
 
-  constructor(mode: MatchMode) {
+  constructor(mode: MatchMode, previous?: PatternTable) {
     this.mode = mode;
+    this.previous = previous?.mode === mode ? previous : undefined;
   }
 
   get(source: string): Pattern {
     let pattern = this.#patterns.get(source);
-    if (pattern === undefined)
-      this.#patterns.set(source, (pattern = new Pattern(sharedWord(source), this.mode)));
+    if (pattern === undefined) {
+      if (this.previous) pattern = this.previous.#patterns.get(source);
+      // Its own copy of the text, so that a reused pattern does not keep an old file alive.
+      pattern ??= new Pattern(sharedWord(compact(source)), this.mode);
+      this.#patterns.set(pattern.source, pattern);
+    }
     return pattern;
   }
 }

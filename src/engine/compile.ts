@@ -17,8 +17,13 @@ export function compile(policy: Policy, options: EngineOptions = {}): Engine {
   return finish(compileInSteps(policy, options));
 }
 
-export function* compileInSteps(policy: Policy, options: EngineOptions = {}): Steps<Engine> {
-  const patterns = new PatternTable(policy.settings.matchMode);
+/** `previous` only saves time: what it has already compiled is reused. */
+export function* compileInSteps(
+  policy: Policy,
+  options: EngineOptions = {},
+  previous?: Engine,
+): Steps<Engine> {
+  const patterns = new PatternTable(policy.settings.matchMode, previous?.tables.patterns);
   const names = new Names(policy.settings.accounts);
   const list = new ClauseList(names);
   const shelves = new Shelves(names);
@@ -48,6 +53,7 @@ export function* compileInSteps(policy: Policy, options: EngineOptions = {}): St
     (clause) =>
       clause.effects & DENIES_STRICTLY && heldByDefault.has(clause.holder) && isLockout(clause, patterns),
   );
+  patterns.previous = undefined;
   const mostEdges = policy.bindings.length + mostProjectEdges;
   return new Engine(
     {

@@ -1,4 +1,5 @@
 import { compileInSteps } from '../engine/compile.ts';
+import type { Engine } from '../engine/engine.ts';
 import type { EngineOptions } from '../engine/request.ts';
 import { mergePieces, requirePolicy } from '../policy/merge.ts';
 import type { LoadOptions, SourceDocument } from '../policy/model.ts';
@@ -32,7 +33,8 @@ export class SnapshotBuilder {
   readonly #options: SnapshotOptions;
   readonly #loadOptions: LoadOptions;
   readonly #pieces = new WeakMap<SourceDocument, Piece>();
-  #serving = false;
+  /** The engine being served, once there is one. */
+  #serving: Engine | undefined;
 
   constructor(options: SnapshotOptions) {
     this.#options = options;
@@ -48,7 +50,7 @@ export class SnapshotBuilder {
       this.#pieces.set(source, await readInWorker({ source, options: this.#loadOptions }));
     }
     const snapshot = await inSlices(this.#assemble(documents));
-    this.#serving = true;
+    this.#serving = snapshot.engine;
     return snapshot;
   }
 
@@ -76,7 +78,7 @@ export class SnapshotBuilder {
     }
     const policy = yield* mergePieces(pieces, loadOptions);
     const revision = yield* revisionOf(policy);
-    const engine = yield* compileInSteps(policy, this.#options.engine);
+    const engine = yield* compileInSteps(policy, this.#options.engine, this.#serving);
     return { revision, loadedAt: new Date(), engine, documents, loadOptions };
   }
 }
