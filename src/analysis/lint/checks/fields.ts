@@ -9,6 +9,7 @@ import { remembered } from '../remembered.ts';
 import type { LiveRule } from '../rule-index.ts';
 import type { Survey } from '../survey.ts';
 import { CLUSTER, REPOSITORY, verbNamed } from '../verbs.ts';
+import { misnamedChild } from './child-actions.ts';
 import { actionFix, modeHint, objectFix, resourceFix } from './hints.ts';
 
 type Field = (typeof FIELDS)[number];
@@ -111,6 +112,8 @@ export function* checkFields(survey: Survey): Generator<Finding> {
       survey.spoilt.add(rule);
       yield fault;
     }
+    const slip = fault ? undefined : misnamedChild(rule);
+    if (slip) yield slip;
     if (invalid || region.object.mode !== 'glob' || !/[{?[]/.test(rule.text)) continue;
     if (!fault) yield* deadAlternatives(survey, rule, region);
     for (const field of FIELDS) {
