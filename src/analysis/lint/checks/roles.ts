@@ -1,5 +1,4 @@
-import { walkChains } from '../../../engine/chains.ts';
-import { MAX_ROLE_DEPTH } from '../../../engine/findings.ts';
+import { MAX_ROLE_DEPTH, walkChains } from '../../../engine/chains.ts';
 import { projectOfToken } from '../../../policy/catalogue.ts';
 import type { Binding, Origin } from '../../../policy/model.ts';
 import { quote } from '../../../policy/problem.ts';
