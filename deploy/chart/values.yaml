@@ -1,0 +1,117 @@
+image:
+  # Where you pushed the image that the Dockerfile builds.
+  repository: rbacd
+  # The chart's appVersion if empty.
+  tag: ''
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# The name of every object. If empty, the release's name, with -rbacd added unless it has that already.
+fullnameOverride: ''
+
+source:
+  # api: watch both ConfigMaps and the AppProjects through the API server.
+  # mount: mount both ConfigMaps, with no API access. AppProjects are then not seen, nor are their denies.
+  mode: api
+  # Argo CD's namespace. The release's own if empty.
+  namespace: ''
+  configMap: argocd-rbac-cm
+  # Such as 15m: turn unready once the API server has been out of reach this long. Never, if empty.
+  maxStaleness: ''
+
+# strict or argocd.
+semantics: strict
+# off, deny or all.
+decisionLog: 'off'
+logLevel: info
+
+apiToken:
+  # A Secret with the callers' bearer tokens, one a line. If empty, the chart makes one and keeps it
+  # across upgrades. Name your own when Argo CD renders this chart, or each render makes a new token.
+  existingSecret: ''
+  key: token
+
+tls:
+  # A kubernetes.io/tls Secret. With one, the port speaks only HTTPS.
+  existingSecret: ''
+
+# Used only when autoscaling is off.
+replicaCount: 2
+autoscaling:
+  enabled: true
+  minReplicas: 2
+  maxReplicas: 10
+  # Of the CPU request. One replica can use about one core.
+  targetCPUUtilizationPercentage: 70
+podDisruptionBudget:
+  enabled: true
+  maxUnavailable: 1
+
+resources:
+  requests:
+    cpu: 500m
+    memory: 256Mi
+  # No CPU limit, because throttling shows up as latency.
+  limits:
+    memory: 512Mi
+
+service:
+  type: ClusterIP
+  port: 8080
+  annotations: {}
+
+serviceAccount:
+  create: true
+  # The same as the other objects' if empty.
+  name: ''
+  annotations: {}
+rbac:
+  create: true
+
+networkPolicy:
+  enabled: false
+  # The peers that may connect, Prometheus among them. If empty, the pods of the release's namespace.
+  from: []
+  # Egress rules. If empty, egress is left open in api mode and closed in mount mode.
+  egress: []
+
+# These two need the Prometheus Operator.
+serviceMonitor:
+  enabled: false
+  labels: {}
+  interval: 15s
+  tlsConfig: {}
+prometheusRule:
+  enabled: false
+  labels: {}
+# A ConfigMap for Grafana's dashboard sidecar.
+dashboard:
+  enabled: false
+  labels:
+    grafana_dashboard: '1'
+
+# For the flags that have no value here, such as those of OIDC and forward-auth, and the files that they name.
+extraArgs: []
+extraEnv: []
+extraEnvFrom: []
+extraVolumes: []
+extraVolumeMounts: []
+
+podSecurityContext:
+  runAsNonRoot: true
+  seccompProfile:
+    type: RuntimeDefault
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities:
+    drop: [ALL]
+
+podAnnotations: {}
+podLabels: {}
+priorityClassName: ''
+nodeSelector: {}
+tolerations: []
+affinity: {}
+# If empty, replicas are spread over nodes where that is possible.
+topologySpreadConstraints: []

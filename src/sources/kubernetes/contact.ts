@@ -1,0 +1,68 @@
+import { InputError } from '../../policy/problem.ts';
+import type { Collection } from './collections.ts';
+import { ClusterFault, SILENT } from './faults.ts';
+import type { SourceLog } from './log.ts';
+
+const FIRST_DELAY_MS = 100;
+const LONGEST_DELAY_MS = 10_000;
+/** Watches that have held this long are healthy, so the next fault starts the back-off afresh. */
+const STEADY_MS = 5000;
+const REPEAT_FAULT_MS = 60_000;
+
+/** Whether the cluster is in reach, since when it has not been, and when to try it next. */
+export class Contact {
+  readonly #log: SourceLog;
+  readonly #collections: number;
+  readonly #confirmedAt = new Map<Collection, number>();
+  #attemptAt = performance.now();
+  #followedAt: number | undefined;
+  #lostAt: number | undefined;
+  #retries = 0;
+  #logged = { message: '', at: 0 };
+
+  constructor(log: SourceLog, collections: number) {
+    this.#log = log;
+    this.#collections = collections;
+  }
+
+  get staleSeconds(): number {
+    return this.#lostAt === undefined ? 0 : (performance.now() - this.#lostAt) / 1000;
+  }
+
+  beginAttempt(): void {
+    this.#confirmedAt.clear();
+    this.#attemptAt = performance.now();
+    this.#followedAt = undefined;
+  }
+
+  /** An outage is over only when every collection is being followed again. */
+  confirm(collection: Collection): void {
+    this.#confirmedAt.set(collection, performance.now());
+    if (this.#confirmedAt.size < this.#collections) return;
+    this.#followedAt ??= performance.now();
+    if (this.#lostAt === undefined) return;
+    this.#log.info({ staleSeconds: Math.round(this.staleSeconds) }, 'the cluster is in reach again');
+    this.#lostAt = undefined;
+    this.#logged.message = '';
+  }
+
+  fail(error: unknown): void {
+    const now = performance.now();
+    // Silence is noticed late, so it counts from the last proof of life.
+    const wasSilent = error instanceof ClusterFault && error.code === SILENT;
+    const lastProof = this.#followedAt ? Math.min(...this.#confirmedAt.values()) : this.#attemptAt;
+    this.#lostAt ??= wasSilent ? lastProof : now;
+    const message = String(error);
+    if (message === this.#logged.message && now - this.#logged.at < REPEAT_FAULT_MS) return;
+    this.#logged = { message, at: now };
+    const cause = error instanceof InputError ? { problems: error.problems } : { err: error };
+    const staleSeconds = Math.round(this.staleSeconds);
+    this.#log.error({ ...cause, staleSeconds }, 'the cluster cannot be read; trying again');
+  }
+
+  /** Doubles up to the cap, with jitter so that replicas do not come back all at once. */
+  nextDelayMs(): number {
+    if (this.#followedAt !== undefined && performance.now() - this.#followedAt > STEADY_MS) this.#retries = 0;
+    return Math.min(LONGEST_DELAY_MS, FIRST_DELAY_MS * 2 ** this.#retries++) * (0.5 + Math.random() / 2);
+  }
+}

@@ -1,0 +1,100 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { SourceObject } from '../../policy/model.ts';
+import type { Api, ApiRequest } from './api.ts';
+import { documentName, documentOf, type Collection, type KubernetesObject } from './collections.ts';
+import { badAnswer, ClusterFault, refused, type Status } from './faults.ts';
+import { currentVersion, isNotFound, type Listing } from './list.ts';
+
+export interface Watcher {
+  /** The server has accepted a watch, and has shown that it can read its store. */
+  confirmed(collection: Collection): void;
+  /** `document` is undefined for a deletion. */
+  changed(collection: Collection, name: string, document: SourceObject | undefined): void;
+}
+
+type WatchEvent =
+  | { readonly type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK'; readonly object: KubernetesObject }
+  | { readonly type: 'ERROR'; readonly object: Status };
+
+/** Short watches make silence telling: one that the server has not ended on time is dead. */
+const WATCH_SECONDS = 10;
+const GRACE_SECONDS = 3;
+/** A watch that ends sooner may never deliver anything, so it is not relied on. */
+const SHORTEST_WATCH_MS = 250;
+const ABSENT_KIND_POLL_MS = 5000;
+
+/** One watch, to its end. Gives the version from which the next one starts. */
+async function watchOnce(
+  api: Api,
+  collection: Collection,
+  version: string,
+  onOpen: () => void,
+  watcher: Watcher,
+): Promise<string> {
+  const request: ApiRequest = {
+    verb: 'watch',
+    resource: collection.resource,
+    path: collection.path,
+    query: {
+      ...collection.query,
+      watch: 'true',
+      resourceVersion: version,
+      allowWatchBookmarks: 'true',
+      timeoutSeconds: `${WATCH_SECONDS}`,
+    },
+    silenceSeconds: WATCH_SECONDS + GRACE_SECONDS,
+  };
+  await api.stream<WatchEvent>(request, onOpen, ({ type, object }) => {
+    if (type === 'ERROR') throw refused(request, object);
+    if (!object?.metadata?.resourceVersion) throw badAnswer(request, 'is not a stream of events');
+    version = object.metadata.resourceVersion;
+    if (type === 'BOOKMARK') return;
+    const document = type === 'DELETED' ? undefined : documentOf(collection, object);
+    watcher.changed(collection, documentName(collection, object.metadata.name), document);
+  });
+  return version;
+}
+
+/**
+ * A server that has lost its store, or whose store was restored from a backup, accepts a watch and sends
+ * nothing. A read of the newest version fails in the first case, and has gone backwards in the second.
+ */
+async function checkStore(api: Api, collection: Collection, version: string): Promise<void> {
+  const newest = await currentVersion(api, collection);
+  if (!(Number(newest) < Number(version))) return;
+  const message = `The cluster has gone back from version ${version} to ${newest}, as after a restore.`;
+  throw new ClusterFault('kubernetes-rewound', message, 'Nothing is needed: rbacd reads it all again.');
+}
+
+async function untilInstalled(api: Api, collection: Collection, watcher: Watcher): Promise<void> {
+  for (;;) {
+    watcher.confirmed(collection);
+    await sleep(ABSENT_KIND_POLL_MS, undefined, { signal: api.signal });
+    try {
+      await currentVersion(api, collection);
+      return;
+    } catch (error) {
+      if (!isNotFound(error)) throw error;
+    }
+  }
+}
+
+/** Reports each change since a listing. Resolves when a new listing is needed, and rejects on a fault. */
+export async function follow(api: Api, { collection, version }: Listing, watcher: Watcher): Promise<void> {
+  if (version === undefined) return untilInstalled(api, collection, watcher);
+  try {
+    for (let from = version; ;) {
+      const started = performance.now();
+      let onOpen!: () => void;
+      const opened = new Promise<void>((resolve) => (onOpen = resolve));
+      [from] = await Promise.all([
+        watchOnce(api, collection, from, onOpen, watcher),
+        Promise.all([opened, checkStore(api, collection, from)]).then(() => watcher.confirmed(collection)),
+      ]);
+      if (performance.now() - started < SHORTEST_WATCH_MS) return;
+    }
+  } catch (error) {
+    // 410 Gone: the server no longer holds the changes since this version.
+    if (!(error instanceof ClusterFault && error.status === 410)) throw error;
+  }
+}
