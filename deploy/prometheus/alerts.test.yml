@@ -3,6 +3,7 @@ rule_files:
 
 tests:
   - name: a slow 2% of decisions alerts, and a slow 0.5% does not
+    interval: 1m
     input_series:
       - { series: 'rbacd_decision_duration_seconds_bucket{job="slow", le="0.005"}', values: 0+980x20 }
       - { series: 'rbacd_decision_duration_seconds_bucket{job="slow", le="0.01"}', values: 0+1000x20 }
@@ -23,6 +24,7 @@ tests:
               description: Check for CPU throttling, and for a low cache hit ratio.
 
   - name: slow enforce requests alert, and slow matrices do not
+    interval: 1m
     input_series:
       - series: rbacd_http_request_duration_seconds_bucket{job="a", route="/v1/enforce", le="0.5"}
         values: 0+100x20
@@ -42,6 +44,7 @@ tests:
               description: Add replicas if their CPU is near one core, or send smaller batches.
 
   - name: a bad edit alerts unless it is soon mended
+    interval: 1m
     input_series:
       - { series: 'rbacd_policy_last_reload_successful{instance="stuck"}', values: 1 0x10 }
       - { series: 'rbacd_policy_last_reload_successful{instance="mended"}', values: 1 0 0 1x10 }
@@ -56,6 +59,7 @@ tests:
               description: No edit takes effect, a revocation included. GET /v1/policy gives the line at fault.
 
   - name: a long outage alerts, and a restart of the API server does not
+    interval: 1m
     input_series:
       - { series: 'rbacd_source_stale_seconds{instance="cut-off"}', values: 0+60x10 }
       - { series: 'rbacd_source_stale_seconds{instance="blip"}', values: 0 0 0 30 90 0x5 }
@@ -70,6 +74,7 @@ tests:
               description: No edit takes effect, a revocation included. The log gives the cause.
 
   - name: replicas of one installation alert when they disagree, and two installations do not
+    interval: 1m
     input_series:
       - { series: 'rbacd_policy_info{namespace="a", job="rbacd", instance="1", revision="x"}', values: 1x10 }
       - { series: 'rbacd_policy_info{namespace="a", job="rbacd", instance="2", revision="y"}', values: 1x10 }
@@ -86,6 +91,7 @@ tests:
               description: An answer depends on which replica gives it. Restart the one that is behind.
 
   - name: a replica that never turns ready alerts
+    interval: 1m
     input_series:
       - { series: 'rbacd_ready{instance="stuck"}', values: 0x10 }
       - { series: 'rbacd_ready{instance="starting"}', values: 0 1x10 }

@@ -4,6 +4,7 @@ import type { Snapshot } from '../runtime/snapshot.ts';
 import type { PolicyStore, SnapshotOptions } from '../runtime/store.ts';
 import type { SourceLog } from '../sources/kubernetes/log.ts';
 import type { PolicySource } from '../sources/source.ts';
+import type { LogSettings } from '../telemetry/log-settings.ts';
 import { usageError } from './exit.ts';
 import { collect } from './flag-values.ts';
 
@@ -41,7 +42,7 @@ export function addSourceFlags(command: Command): void {
 const STANDARD_ERROR: SourceLog = {
   info: () => {},
   warn: (_, message) => console.error(`Warning: ${message}.`),
-  error: (fields, message) => console.error(`Error: ${message}. ${JSON.stringify(fields)}`),
+  error: (_, message) => console.error(`Error: ${message}.`),
 };
 
 /** The Kubernetes client is large, so only those who use it wait for it to load. */
@@ -68,7 +69,7 @@ async function sourcesFor(flags: SourceFlags, log: SourceLog): Promise<PolicySou
   throw usageError('No policy was given.', 'Name a file or folder with --policy, or use --kubernetes.');
 }
 
-async function optionsFor(flags: SourceFlags, log = STANDARD_ERROR): Promise<SnapshotOptions> {
+async function optionsFor(flags: SourceFlags, log: SourceLog): Promise<SnapshotOptions> {
   return {
     sources: await sourcesFor(flags, log),
     load: { configMapName: flags.configmap },
@@ -77,7 +78,8 @@ async function optionsFor(flags: SourceFlags, log = STANDARD_ERROR): Promise<Sna
 }
 
 /** A store on the sources that the flags name. It has not been started. */
-export async function storeFor(flags: SourceFlags, log?: SourceLog): Promise<PolicyStore> {
+export async function storeFor(flags: SourceFlags & LogSettings, log?: SourceLog): Promise<PolicyStore> {
+  log ??= (await import('../telemetry/telemetry.ts')).createTelemetry(flags, process.stdout).log;
   const [{ PolicyStore }, options] = await Promise.all([
     import('../runtime/store.ts'),
     optionsFor(flags, log),
@@ -93,7 +95,7 @@ export async function snapshotFor(flags: SourceFlags): Promise<Snapshot> {
   const kubernetes = flags.kubernetes || (flags.namespace !== undefined && !flags.policy?.length);
   const [{ loadSnapshot }, options] = await Promise.all([
     import('../runtime/build.ts'),
-    optionsFor({ ...flags, kubernetes }),
+    optionsFor({ ...flags, kubernetes }, STANDARD_ERROR),
   ]);
   return loadSnapshot(options);
 }

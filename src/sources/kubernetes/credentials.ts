@@ -7,7 +7,7 @@ import { InputError, quote } from '../../policy/problem.ts';
 import { readTextFile } from '../read-text.ts';
 import { badCredentials, slowLogin } from './faults.ts';
 
-export type RequestSettings = RequestOptions & { headers: Record<string, string> };
+export type RequestSettings = Omit<RequestOptions, 'headers'> & { headers: Record<string, string> };
 
 /** Long, because a kubeconfig's login program may be waiting for a person. */
 const LOGIN_SECONDS = 60;

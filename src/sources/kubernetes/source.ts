@@ -98,7 +98,8 @@ class KubernetesSource implements PolicySource {
         confirmed: (collection) => api.signal.aborted || this.#contact.confirm(collection),
         changed: (...change) => api.signal.aborted || this.#change(...change),
       };
-      await Promise.race(listings.map((listing) => follow(api, listing, watcher)));
+      const reason = await Promise.race(listings.map((listing) => follow(api, listing, watcher)));
+      this.#log.info({ reason }, 'listing the cluster again');
     } finally {
       api.close();
     }

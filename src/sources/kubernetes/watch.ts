@@ -66,21 +66,21 @@ async function checkStore(api: Api, collection: Collection, version: string): Pr
   throw new ClusterFault('kubernetes-rewound', message, 'Nothing is needed: rbacd reads it all again.');
 }
 
-async function untilInstalled(api: Api, collection: Collection, watcher: Watcher): Promise<void> {
+async function untilInstalled(api: Api, collection: Collection, watcher: Watcher): Promise<string> {
   for (;;) {
     watcher.confirmed(collection);
     await sleep(ABSENT_KIND_POLL_MS, undefined, { signal: api.signal });
     try {
       await currentVersion(api, collection);
-      return;
+      return `the ${collection.kind} CRD was installed`;
     } catch (error) {
       if (!isNotFound(error)) throw error;
     }
   }
 }
 
-/** Reports each change since a listing. Resolves when a new listing is needed, and rejects on a fault. */
-export async function follow(api: Api, { collection, version }: Listing, watcher: Watcher): Promise<void> {
+/** Reports each change since a listing. Resolves with why a new listing is needed, or rejects on a fault. */
+export async function follow(api: Api, { collection, version }: Listing, watcher: Watcher): Promise<string> {
   if (version === undefined) return untilInstalled(api, collection, watcher);
   try {
     for (let from = version; ;) {
@@ -91,10 +91,10 @@ export async function follow(api: Api, { collection, version }: Listing, watcher
         watchOnce(api, collection, from, onOpen, watcher),
         Promise.all([opened, checkStore(api, collection, from)]).then(() => watcher.confirmed(collection)),
       ]);
-      if (performance.now() - started < SHORTEST_WATCH_MS) return;
+      if (performance.now() - started < SHORTEST_WATCH_MS) return 'a watch ended at once';
     }
   } catch (error) {
-    // 410 Gone: the server no longer holds the changes since this version.
-    if (!(error instanceof ClusterFault && error.status === 410)) throw error;
+    if (error instanceof ClusterFault && error.status === 410) return 'a watch has expired (410)';
+    throw error;
   }
 }
