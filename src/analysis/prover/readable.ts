@@ -24,6 +24,15 @@ const FINE_GRAINED_ACTIONS = [
   'delete/apps/Deployment/default/example',
 ];
 
+const isFineGrained = (action: string): boolean => /^(?:action|update|delete)\/[!-~]+$/.test(action);
+
+/** Whether Argo CD has this resource and action, and the object has the form that it gives them. */
+export function isRealRequest({ resource, action, object }: Check): boolean {
+  const kind = RESOURCES.get(resource);
+  if (kind === undefined || !FORMS[kind.form].pattern.matches(object)) return false;
+  return kind.actions.includes(action) || (resource === 'applications' && isFineGrained(action));
+}
+
 /** Values that a pattern is likely to match, with its gaps filled in. */
 function guesses({ shapes, source, mode }: Pattern, fillers: readonly string[]): string[] {
   const filled = shapes.slice(0, 8).flatMap((shape) => fillers.map((filler) => shape.join(filler)));
@@ -60,7 +69,7 @@ export function realRequest(
 
 function fineGrained(all: readonly Region[]): string[] {
   const guessed = all.flatMap(({ action }) => guesses(action, [FILLER]));
-  return [...FINE_GRAINED_ACTIONS, ...guessed.filter((action) => /^(action|update|delete)\//.test(action))];
+  return [...FINE_GRAINED_ACTIONS, ...guessed.filter(isFineGrained)];
 }
 
 function valueIn(

@@ -1,0 +1,45 @@
+import { checkedAction, coveringAction } from '../../engine/actions.ts';
+import { MATCH_ANYTHING } from '../../patterns/pattern.ts';
+import type { Settings } from '../../policy/model.ts';
+import { type Formula, inAny, not } from './formula.ts';
+import { glob, type Region } from './region.ts';
+
+/** The action that rules are matched against, or undefined for the one that was asked for. */
+export type Reading = string | undefined;
+
+/** Requests whose actions are all checked in the same way. */
+export interface View {
+  readonly domain: Formula;
+  /** A request is allowed when any one of its readings is. */
+  readings(settings: Settings): Reading[];
+}
+
+const APPLICATIONS = 'applications';
+
+const SPECIAL_ACTIONS = ['rollback', 'update/*', 'delete/*'].map((pattern) => {
+  const region: Region = { resource: glob(APPLICATIONS), action: glob(pattern), object: MATCH_ANYTHING };
+  const readings = (settings: Settings): Reading[] => {
+    const checked = checkedAction(APPLICATIONS, pattern, settings);
+    const covering = coveringAction(APPLICATIONS, pattern, settings);
+    return [checked === pattern ? undefined : checked, ...(covering === undefined ? [] : [covering])];
+  };
+  return { region, readings, domain: inAny([region]) };
+});
+
+/** Splits all requests into views, the ordinary actions first. */
+export function viewsFor(allSettings: readonly Settings[]): View[] {
+  const special = SPECIAL_ACTIONS.filter(({ readings }) =>
+    allSettings.some((settings) => readings(settings).some((reading) => reading !== undefined)),
+  );
+  return [
+    { domain: not(inAny(special.map(({ region }) => region))), readings: () => [undefined] },
+    ...special,
+  ];
+}
+
+/** The requests of a view for which a rule matches under a reading. */
+export function readAs<Ruled extends Region>(rule: Ruled, reading: Reading): Ruled | undefined {
+  if (reading === undefined) return rule;
+  if (!rule.resource.matches(APPLICATIONS) || !rule.action.matches(reading)) return undefined;
+  return { ...rule, resource: MATCH_ANYTHING, action: MATCH_ANYTHING };
+}

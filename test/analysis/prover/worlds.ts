@@ -1,0 +1,127 @@
+import fc from 'fast-check';
+import { compile } from '../../../src/engine/compile.ts';
+import { loadPolicy } from '../../../src/policy/load.ts';
+
+// Policies over so few names and patterns that every caller and request worth asking about can be listed.
+
+const pick = (values) => fc.constantFrom(...values);
+const list = (item, maxLength) => fc.array(item, { maxLength, size: 'max' });
+
+export const NAMES = ['g1', 'g2', 'role:a', 'role:b', 'ci', 'proj:p:r', ''];
+const name = pick([...NAMES, 'g1', 'g2', 'role:a']);
+/** As a regex, this is beyond the prover. */
+const UNMODELLED = '{p,q}/a';
+const PATTERNS = [
+  ['*', '*', '*', 'applications', 'applications', 'projects', '.*'],
+  ['*', '*', '*', 'get', 'sync', 'delete', 'delete/*', 'rollback', '.*'],
+  ['*', '*', '*/*', 'p/*', 'p/a', '*/a', 'q/*', 'p*', '[pq]/[!a]', UNMODELLED, 'p/[a', '.*', '^p/', 'p/a '],
+];
+const EFFECTS = ['allow', 'allow', 'allow', 'allow', 'allow', 'deny', 'deny', 'deny', 'Deny', 'alow'];
+
+const rule = fc
+  .tuple(name, ...PATTERNS.map(pick), pick(EFFECTS))
+  .map((fields) => `p, ${fields.map((field) => `"${field}"`).join(', ')}`);
+const binding = fc.tuple(name, name).map(([member, role]) => `g, "${member}", "${role}"`);
+const line = fc.oneof({ weight: 3, arbitrary: rule }, { weight: 2, arbitrary: binding });
+
+const SETTINGS = {
+  'policy.default': pick(['', '', 'role:a', 'role:b']),
+  'policy.matchMode': pick(['glob', 'glob', 'glob', 'glob', 'regex']),
+  'users.anonymous.enabled': pick(['false', 'true']),
+  'accounts.ci.enabled': pick(['', 'true', 'false']),
+  'server.rbac.rollback.enforce.enable': pick(['false', 'true']),
+  'server.rbac.disableApplicationFineGrainedRBACInheritance': pick(['true', 'false']),
+  p: pick(['sound', 'sound', 'broken', 'absent']),
+  q: pick(['absent', 'sound']),
+};
+
+export const worlds = fc.record({
+  global: list(line, 9),
+  inProject: list(line, 4),
+  settings: fc.record(SETTINGS),
+});
+
+const lineEdit = fc
+  .tuple(pick(['global', 'global', 'inProject']), fc.nat(8), pick([0, 1]), list(line, 1))
+  .map(([part, at, removed, added]) => ({ part, at, removed, added }));
+const settingEdit = fc.oneof(...Object.entries(SETTINGS).map(([key, value]) => fc.record({ [key]: value })));
+export const edits = fc.array(fc.oneof({ weight: 2, arbitrary: lineEdit }, settingEdit), {
+  minLength: 1,
+  maxLength: 2,
+});
+
+export function edited(world, changes) {
+  return changes.reduce(
+    (current, { part, at, removed, added, ...settings }) =>
+      part
+        ? { ...current, [part]: current[part].toSpliced(at % (current[part].length || 1), removed, ...added) }
+        : { ...current, settings: { ...current.settings, ...settings } },
+    world,
+  );
+}
+
+export const isBeyondProver = ({ global, inProject, settings }) =>
+  settings['policy.matchMode'] === 'regex' &&
+  [...global, ...inProject].some((text) => text.includes(UNMODELLED));
+
+export const configMap = (mapName, data) => ({
+  apiVersion: 'v1',
+  kind: 'ConfigMap',
+  metadata: { name: mapName },
+  data,
+});
+
+export const appProject = (projectName, roles) => ({
+  apiVersion: 'argoproj.io/v1alpha1',
+  kind: 'AppProject',
+  metadata: { name: projectName },
+  spec: { roles },
+});
+
+/** An engine for policy lines, settings of either ConfigMap, and AppProjects. */
+export function engineOf(csv, { settings = {}, projects = [], builtins = false, ...options }: object = {}) {
+  const isRbac = ([key]) => key.startsWith('policy.') || key === 'scopes';
+  const entries = Object.entries(settings);
+  const items = [
+    configMap('argocd-rbac-cm', Object.fromEntries(entries.filter(isRbac))),
+    configMap('argocd-cm', Object.fromEntries(entries.filter((entry) => !isRbac(entry)))),
+    ...projects,
+  ];
+  const sources = [
+    { name: 'policy.csv', text: [csv].flat().join('\n') },
+    { name: 'all.json', text: JSON.stringify({ apiVersion: 'v1', kind: 'List', items }) },
+  ];
+  return compile(loadPolicy(sources, { builtins }), options);
+}
+
+export function engineOfWorld({ global, inProject, settings: { p, q, ...settings } }, options) {
+  const policies = p === 'broken' ? [...inProject, 'p, broken'] : inProject;
+  const projects = [
+    ...(p === 'absent' ? [] : [appProject('p', [{ name: 'r', policies }])]),
+    ...(q === 'absent' ? [] : [appProject('q', [])]),
+  ];
+  return engineOf(global, { settings, projects, ...options });
+}
+
+const subsets = (items, most) =>
+  items.reduce(
+    (found, item) => [...found, ...found.filter((set) => set.length < most).map((set) => [...set, item])],
+    [[]],
+  );
+
+/** Every subject with every set of up to `most` groups. */
+export const everyPrincipal = (most) => [
+  { anonymous: true },
+  ...[...NAMES, 'nobody', 'proj:q:z', 'proj:p:z'].flatMap((subject) =>
+    subsets(NAMES, most).map((groups) => ({ subject, groups })),
+  ),
+];
+
+export const EVERY_CHECK = [
+  ...['get', 'sync', 'rollback', 'delete', 'delete/x', 'other'].map((action) => ['applications', action]),
+  ['projects', 'get'],
+  ['projects', 'sync'],
+  ['other', 'get'],
+].flatMap(([resource, action]) =>
+  ['p', 'q', 'p/a', 'p/b', 'q/a', 'q/b', 'z/a', 'z/b'].map((object) => ({ resource, action, object })),
+);
