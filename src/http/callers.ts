@@ -1,18 +1,24 @@
 import { groupsOfClaims, subjectOfClaims } from '../engine/claims.ts';
 import type { Caller, Claims, Principal } from '../engine/request.ts';
+import { excessOf } from '../identity/limits.ts';
 import { forEachInSteps } from '../policy/steps.ts';
 import { inSlices } from '../runtime/slices.ts';
 import type { Snapshot } from '../runtime/snapshot.ts';
-import { LIMITS } from './limits.ts';
-import type { MaybeAsync } from './maybe-async.ts';
+import { callerOfToken } from './end-user.ts';
+import { whenReady, type MaybeAsync } from './maybe-async.ts';
 import { badField, type FieldPath } from './problem.ts';
 import type { PrincipalFields } from './schemas/request.ts';
 import type { Service } from './service.ts';
 
-const PRINCIPAL_FORMS = '"subject" (with optional "groups"), "claims" or "anonymous"';
+const PRINCIPAL_FORMS = '"subject" (with optional "groups"), "claims", "token" or "anonymous"';
 
-function countForms({ subject, claims, anonymous }: PrincipalFields): number {
-  return Number(subject !== undefined) + Number(claims !== undefined) + Number(anonymous !== undefined);
+function countForms({ subject, claims, token, anonymous }: PrincipalFields): number {
+  return (
+    Number(subject !== undefined) +
+    Number(claims !== undefined) +
+    Number(token !== undefined) +
+    Number(anonymous !== undefined)
+  );
 }
 
 export function hasPrincipal(fields: PrincipalFields): boolean {
@@ -24,8 +30,8 @@ export function hasPrincipal(fields: PrincipalFields): boolean {
  * Pass the result through `whenReady`: a principal that needs verifying may not be at hand.
  */
 export function callerOf(
-  _service: Service,
-  { engine }: Snapshot,
+  service: Service,
+  snapshot: Snapshot,
   fields: PrincipalFields,
   path: FieldPath = [],
 ): MaybeAsync<Caller> {
@@ -35,6 +41,10 @@ export function callerOf(
   if (countForms(fields) !== 1) {
     throw badField('invalid-principal', path, `needs exactly one principal: ${PRINCIPAL_FORMS}.`);
   }
+  if (fields.token !== undefined) {
+    return whenReady(callerOfToken(service, snapshot, fields.token), ({ caller }) => caller);
+  }
+  const { engine } = snapshot;
   if (fields.claims !== undefined) checkClaims(fields.claims, engine.policy.settings.scopes, path);
   return engine.caller(fields as Principal);
 }
@@ -62,14 +72,6 @@ export async function callersOf<Item>(
 
 /** Holds the claims that name identities to the limits of `subject` and `groups`. The rest are never read. */
 function checkClaims(claims: Claims, scopes: readonly string[], path: FieldPath): void {
-  const overLimit = (complaint: string): Error => badField('over-limit', [...path, 'claims'], complaint);
-  const groups = groupsOfClaims(claims, scopes);
-  if (groups.length > LIMITS.groups) throw overLimit(`has more than the limit of ${LIMITS.groups} groups.`);
-  if (isTooLong(subjectOfClaims(claims).name) || groups.some(isTooLong)) {
-    throw overLimit(`has a subject or group longer than the limit of ${LIMITS.nameLength} characters.`);
-  }
-}
-
-function isTooLong(name: string): boolean {
-  return name.length > LIMITS.nameLength;
+  const excess = excessOf(subjectOfClaims(claims).name, groupsOfClaims(claims, scopes));
+  if (excess !== undefined) throw badField('over-limit', [...path, 'claims'], excess);
 }

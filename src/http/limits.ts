@@ -1,16 +1,16 @@
+import { PRINCIPAL_LIMITS } from '../identity/limits.ts';
+
 const KIB = 1024;
 
 /** What one call may ask. Past a limit it gets 400, 408, 413 or 431. */
 export const LIMITS = {
   bodyBytes: 16 * KIB * KIB,
   /** Room for the largest token, whole or as cookies, beside the other headers. */
-  headerBytes: 128 * KIB,
+  headerBytes: PRINCIPAL_LIMITS.tokenLength + 32 * KIB,
   batchRequests: 50_000,
   matrixCells: 5_000_000,
   matrixPrincipals: 50_000,
-  groups: 1000,
-  /** A subject, group, resource, action or object, in UTF-16 code units. */
-  nameLength: 4 * KIB,
+  ...PRINCIPAL_LIMITS,
   headersMs: 10_000,
   requestMs: 30_000,
   /** How long a connection may stay silent, such as one that does not read its response. */

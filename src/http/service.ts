@@ -6,9 +6,11 @@ import type {
   RawReplyDefaultExpression,
   RawRequestDefaultExpression,
 } from 'fastify';
+import type { TokenVerifier } from '../identity/verifier.ts';
 import type { LivePolicy, Snapshot } from '../runtime/snapshot.ts';
 import type { Telemetry } from '../telemetry/telemetry.ts';
 import type { Access } from './access/guard.ts';
+import type { ForwardAuth } from './forward-auth/settings.ts';
 import { HttpProblem } from './problem.ts';
 
 /** Everything that routes share. */
@@ -16,6 +18,9 @@ export interface Service {
   readonly policy: LivePolicy;
   readonly telemetry: Telemetry;
   readonly access: Access;
+  /** Without it, every token is refused. */
+  readonly tokens?: TokenVerifier;
+  readonly forwardAuth?: ForwardAuth;
   /** Readiness goes off once a source has been out of reach for longer. */
   readonly maxStalenessSeconds?: number;
   /** Set when shutdown begins. */

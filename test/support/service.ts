@@ -1,11 +1,13 @@
 import { Writable } from 'node:stream';
 import supertest from 'supertest';
 import { onTestFinished } from 'vitest';
+import { verifierFor } from '../../src/cli/serve/tokens.ts';
 import { buildApp } from '../../src/http/app.ts';
 import { PolicyStore } from '../../src/runtime/store.ts';
 import { fileSource } from '../../src/sources/files.ts';
 import { logReloads } from '../../src/telemetry/reload-log.ts';
 import { createTelemetry } from '../../src/telemetry/telemetry.ts';
+import { AUDIENCE } from './issuer.ts';
 import { scratchFolder } from './scratch.ts';
 import { parseLogLines } from './telemetry.ts';
 
@@ -22,7 +24,8 @@ export const sync = (object) => ({ resource: 'applications', action: 'sync', obj
 
 /**
  * The real app and store, in this process, on a free loopback port until the test ends.
- * The policy is `folder`, or else `files`. Unknown options become fields of the service.
+ * The policy is `folder`, or else `files`. It trusts the tokens of `issuer`, from `startIssuer`.
+ * Unknown options become fields of the service.
  */
 export async function startService({
   files = { 'policy.csv': TEAM_POLICY },
@@ -32,6 +35,7 @@ export async function startService({
   logLevel = 'info',
   logStream,
   loaded = true,
+  issuer,
   ...serviceFields
 } = {}) {
   let logText = '';
@@ -43,9 +47,12 @@ export async function startService({
   });
   const telemetry = createTelemetry({ logLevel, decisionLog }, logStream ?? collector);
   const store = new PolicyStore({ sources: [fileSource([folder], { stillMs: 10 })], engine: { semantics } });
-  const service = { policy: store, telemetry, access: {}, draining: false, ...serviceFields };
+  const tokenFlags = { oidcIssuer: issuer?.url, oidcAudience: [AUDIENCE], jwksRefresh: 60, jwksMaxAge: 3600 };
+  const tokens = issuer && (await verifierFor(tokenFlags, telemetry));
+  const service = { policy: store, telemetry, tokens, access: {}, draining: false, ...serviceFields };
   const app = await buildApp(service);
   onTestFinished(async () => {
+    tokens?.issuers.oidc.keys.stop();
     app.server.closeAllConnections();
     await app.close();
     await store.close();

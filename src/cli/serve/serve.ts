@@ -5,8 +5,10 @@ import { addProcessMetrics, createTelemetry } from '../../telemetry/telemetry.ts
 import { storeFor } from '../source-flags.ts';
 import { accessFor } from './access.ts';
 import type { ServeFlags } from './flags.ts';
+import { forwardAuthFor } from './forward-auth.ts';
 import { addressOf, appFor, listen } from './listen.ts';
 import { drainOnSignal } from './shutdown.ts';
+import { verifierFor } from './tokens.ts';
 
 /** Resolves once the service is listening. It then runs until a signal stops it. */
 export async function serve(flags: ServeFlags): Promise<void> {
@@ -18,6 +20,8 @@ export async function serve(flags: ServeFlags): Promise<void> {
     policy: store,
     telemetry,
     access: await accessFor(flags, address, log),
+    forwardAuth: await forwardAuthFor(flags, telemetry),
+    tokens: await verifierFor(flags, telemetry),
     maxStalenessSeconds: flags.maxStaleness,
     draining: false,
   };

@@ -13,7 +13,7 @@ export function Closed<Fields extends TProperties>(
 const maxLength = LIMITS.nameLength;
 
 export const ONE_PRINCIPAL =
-  'Give exactly one of `subject` (with optional `groups`), `claims` and `anonymous`.';
+  'Give exactly one of `subject` (with optional `groups`), `claims`, `token` and `anonymous`.';
 
 /** That only one form is given is checked by `callerOf`, which says so more clearly and faster than `oneOf`. */
 export const principalFields = {
@@ -28,6 +28,12 @@ export const principalFields = {
       type: 'object',
       additionalProperties: true,
       description: "Claims that you have verified. The policy's `scopes` say which of them hold groups.",
+    }),
+  ),
+  token: Type.Optional(
+    Type.String({
+      maxLength: LIMITS.tokenLength,
+      description: "The user's token, which rbacd verifies. An empty one counts as `anonymous`.",
     }),
   ),
   anonymous: Type.Optional(Type.Literal(true, { description: 'Someone who has not signed in.' })),

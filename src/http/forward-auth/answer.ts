@@ -1,0 +1,53 @@
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import type { Tally } from '../../telemetry/decision-recorder.ts';
+import { callerOfRequest, type EndUser } from '../end-user.ts';
+import { whenReady, type MaybeAsync } from '../maybe-async.ts';
+import { snapshotOf, type Service } from '../service.ts';
+import { callerOfHeaders } from './identity-headers.ts';
+import { FORWARD_AUTH_PATH, routerFor } from './original-request.ts';
+import { NOT_ALLOWED, OFF, Refusal, refusalOf } from './refusals.ts';
+import { fill } from './route-pattern.ts';
+import type { RouteCheck } from './route-table.ts';
+import { sendUser } from './user-headers.ts';
+
+const NOBODY = { subject: '', groups: [] };
+
+/** Gives a function that answers one subrequest, at once unless its token has to be verified. */
+export function answererFor(
+  service: Service,
+): (request: FastifyRequest, reply: FastifyReply) => MaybeAsync<void> {
+  if (service.forwardAuth === undefined) return (_request, reply) => OFF.send(reply);
+  const { proxy, routes, identitySource } = service.forwardAuth;
+  const findRoute = routerFor(proxy);
+  return ({ raw, id }, reply) => {
+    const match = findRoute(raw, routes.table);
+    if (match instanceof Refusal) return match.send(reply);
+    const { checks } = match.route;
+    if (checks === 'public') return sendUser(reply, NOBODY);
+
+    const snapshot = snapshotOf(service);
+    const { engine, revision } = snapshot;
+    const tally = service.telemetry.decisions.open({ route: FORWARD_AUTH_PATH, requestId: id, revision });
+    const named = identitySource && callerOfHeaders(engine, identitySource, raw);
+    return whenReady(named ?? callerOfRequest(service, snapshot, raw), (user) => {
+      const allowed = passes(user, checks, match.path.segments, tally);
+      tally.close();
+      if (user.rejection) refusalOf(user.rejection).send(reply);
+      else if (allowed) sendUser(reply, user.caller);
+      else NOT_ALLOWED.send(reply);
+    });
+  };
+}
+
+/** A rejected user is asked about too, so that the metrics and the decision log show the refusal. */
+function passes(
+  { caller }: EndUser,
+  checks: readonly RouteCheck[],
+  segments: readonly string[],
+  tally: Tally,
+): boolean {
+  return checks.every(
+    ({ resource, action, object }) =>
+      tally.decide(caller, fill(resource, segments), fill(action, segments), fill(object, segments)).allowed,
+  );
+}

@@ -1,0 +1,36 @@
+import { follow } from '../../identity/follow.ts';
+import { readTextFile } from '../../sources/read-text.ts';
+import { addPolledGauge } from '../../telemetry/instruments.ts';
+import type { Telemetry } from '../../telemetry/telemetry.ts';
+import { RouteTable } from './route-table.ts';
+import { parseRoutes } from './routes-file.ts';
+import type { ForwardAuth } from './settings.ts';
+
+/** The last good routes of a file. Rejects with an InputError if the file is bad at first. */
+export async function followRoutes(
+  file: string,
+  { log, registry }: Telemetry,
+): Promise<ForwardAuth['routes']> {
+  const routes = { table: new RouteTable() };
+  let failed = false;
+  await follow({
+    read: () => readTextFile(file),
+    use: (text) => void (routes.table = parseRoutes(text, file)),
+    onChange() {
+      failed = false;
+      log.info({ file, routes: routes.table.size }, 'routes reloaded');
+    },
+    onFault(reason) {
+      failed = true;
+      log.error({ file, reason }, 'routes do not load; the last good ones stay in use');
+    },
+  });
+  addPolledGauge(registry, 'rbacd_routes', 'Forward-auth routes in use.', () => routes.table.size);
+  addPolledGauge(
+    registry,
+    'rbacd_routes_last_reload_failed',
+    '1 while the routes file does not load, and older routes are in use.',
+    () => Number(failed),
+  );
+  return routes;
+}

@@ -1,0 +1,57 @@
+import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
+import { PROXIES, type ProxyName, type RequestHeaders } from './header-families.ts';
+import { parsePath, type RequestPath } from './path.ts';
+import {
+  AMBIGUOUS_HOST,
+  AMBIGUOUS_METHOD,
+  AMBIGUOUS_PATH,
+  forbidden,
+  NO_ROUTE,
+  type Refusal,
+} from './refusals.ts';
+import { ANY, type Route, type RouteTable } from './route-table.ts';
+
+export const FORWARD_AUTH_PATH = '/v1/forward-auth';
+
+export interface Match {
+  readonly route: Route;
+  readonly path: RequestPath;
+}
+
+const METHOD = /^[A-Z][A-Z-]*$/;
+const HOST = /^([\w-]+(?:\.[\w-]+)*|\[[\da-f:.]+\])\.?(?::\d*)?$/i;
+
+/** Gives a function that finds the route of the request that a proxy is asking about. */
+export function routerFor(
+  proxy: ProxyName,
+): (request: IncomingMessage, table: RouteTable) => Match | Refusal {
+  const names: RequestHeaders = PROXIES[proxy];
+  const incomplete = forbidden(
+    'no-original-request',
+    `With --proxy ${proxy}, the proxy must send ${names.method} and ${names.uri}.`,
+  );
+  return (request, table) => {
+    const { headers } = request;
+    const method = names.method === undefined ? request.method : headers[names.method];
+    const target =
+      names.uri === undefined ? request.url?.slice(FORWARD_AUTH_PATH.length) : headers[names.uri];
+    if (typeof method !== 'string' || typeof target !== 'string') return incomplete;
+    if (!METHOD.test(method) || overridesMethod(headers, method)) return AMBIGUOUS_METHOD;
+    const host = table.hasHosts ? HOST.exec(String(headers[names.host] ?? ''))?.[1]?.toLowerCase() : ANY;
+    if (host === undefined) return AMBIGUOUS_HOST;
+    const path = parsePath(target);
+    if (path === undefined) return AMBIGUOUS_PATH;
+    const route = table.find(host, method, path);
+    if (route === undefined) return NO_ROUTE;
+    return route === 'ambiguous' ? AMBIGUOUS_PATH : { route, path };
+  };
+}
+
+/** Some upstreams obey these headers, and would then do what was not checked. */
+function overridesMethod(headers: IncomingHttpHeaders, method: string): boolean {
+  return (
+    (headers['x-http-method-override'] ?? method) !== method ||
+    (headers['x-http-method'] ?? method) !== method ||
+    (headers['x-method-override'] ?? method) !== method
+  );
+}

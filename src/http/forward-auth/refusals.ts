@@ -1,0 +1,48 @@
+import type { FastifyReply } from 'fastify';
+import { unauthorized, type EndUser } from '../end-user.ts';
+import { LIMITS } from '../limits.ts';
+import { HttpProblem, PROBLEM_TYPE } from '../problem.ts';
+
+/** An answer written once: refusing is too common here to make an Error and a document each time. */
+export class Refusal {
+  readonly #status: number;
+  readonly #headers: Readonly<Record<string, string>>;
+  readonly #body: string;
+
+  constructor(problem: HttpProblem) {
+    this.#status = problem.status;
+    // nginx drops the body of a refusal, but can log a header.
+    this.#headers = { ...problem.headers, 'content-type': PROBLEM_TYPE, 'x-rbacd-refusal': problem.code };
+    this.#body = JSON.stringify(problem.toDocument());
+  }
+
+  send(reply: FastifyReply): void {
+    void reply.code(this.#status).headers(this.#headers).send(this.#body);
+  }
+}
+
+/** Proxies show these to end users, so none tells of the policy or the routes. */
+export function forbidden(code: string, detail: string): Refusal {
+  return new Refusal(new HttpProblem(403, code, detail));
+}
+
+export const OFF = forbidden(
+  'forward-auth-off',
+  'Forward-auth is off. Start rbacd with --proxy and --routes.',
+);
+export const NO_ROUTE = forbidden('no-route', 'No route matches this request.');
+export const NOT_ALLOWED = forbidden('not-allowed', 'You do not have permission to do this.');
+export const AMBIGUOUS_PATH = forbidden(
+  'ambiguous-path',
+  `Servers could read this path in different ways, or it is over ${LIMITS.nameLength} characters.`,
+);
+export const AMBIGUOUS_METHOD = forbidden('ambiguous-method', 'The method is malformed or overridden.');
+export const AMBIGUOUS_HOST = forbidden('ambiguous-host', 'The host is missing or malformed.');
+
+/** Details are fixed wording, so there are only a few. */
+const byDetail = new Map<string, Refusal>();
+
+export function refusalOf(rejection: NonNullable<EndUser['rejection']>): Refusal {
+  if (!byDetail.has(rejection.detail)) byDetail.set(rejection.detail, new Refusal(unauthorized(rejection)));
+  return byDetail.get(rejection.detail)!;
+}

@@ -1,0 +1,82 @@
+import { InputError, problemAt, type Problem } from '../../policy/problem.ts';
+import { child, isNull, itemsOf, type Node } from '../../policy/yaml/node.ts';
+import { parseYaml } from '../../policy/yaml/parse.ts';
+import { parsePathPattern, parseTemplate, PatternError } from './route-pattern.ts';
+import { ANY, RouteTable, type Route, type RouteCheck } from './route-table.ts';
+import { schemaProblems, stepInto, valueOf } from './routes-faults.ts';
+import type { RouteEntry } from './routes-schema.ts';
+
+/** The file is read between two requests, so it has to be quick to read. */
+const MOST_CHARACTERS = 256 * 1024;
+/** A route counts once for each of its hosts and methods. */
+const MOST_ENTRIES = 20_000;
+
+function invalidFile(file: string, line: number | undefined, message: string, fix: string): InputError {
+  return new InputError([{ code: 'invalid-routes-file', message, fix, file, line }]);
+}
+
+/** Reads a routes file, in YAML or JSON. Throws an InputError with the line of each problem. */
+export function parseRoutes(text: string, file: string): RouteTable {
+  if (text.length > MOST_CHARACTERS) {
+    const message = `The file is larger than ${MOST_CHARACTERS / 1024} KiB.`;
+    throw invalidFile(file, undefined, message, 'Join routes with parameters and lists of methods.');
+  }
+  const [document, another] = parseYaml(text, { file, line: 1 }, { spent: 0 }).filter((one) => !isNull(one));
+  if (document === undefined) throw invalidFile(file, 1, 'The file is empty.', 'Write "routes:" and a list.');
+  if (another !== undefined) {
+    throw invalidFile(file, another.line, 'A second document starts here.', 'Keep all routes in one list.');
+  }
+  const value = valueOf(document);
+  const problems = schemaProblems(document, value);
+  if (problems.length > 0) throw new InputError(problems);
+  return tableOf((value as { routes: RouteEntry[] }).routes, itemsOf(child(document, 'routes')));
+}
+
+function tableOf(entries: readonly RouteEntry[], nodes: readonly Node[]): RouteTable {
+  const table = new RouteTable();
+  const problems: Problem[] = [];
+  let count = 0;
+  for (const [index, entry] of entries.entries()) {
+    const node = nodes[index]!;
+    const hosts = [entry.host ?? ANY].flat().map((host) => host.toLowerCase());
+    const methods = [entry.method].flat();
+    if ((count += hosts.length * methods.length) > MOST_ENTRIES) {
+      const message = `The routes have over ${MOST_ENTRIES} combinations of host, method and path.`;
+      throw invalidFile(node.file, node.line, message, "Leave out hosts, or use the method '*'.");
+    }
+    try {
+      const route = routeOf(entry, node);
+      const twin = hosts
+        .flatMap((host) => methods.map((method) => table.add(host, method, route)))
+        .find(Boolean);
+      if (twin === undefined) continue;
+      const message = `The route at line ${twin.line} has the same method, host and path.`;
+      problems.push(problemAt(node, 'duplicate-route', message, 'Join them, with a list of "checks".'));
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      problems.push(...error.problems);
+    }
+  }
+  if (problems.length > 0) throw new InputError(problems);
+  return table;
+}
+
+function routeOf(entry: RouteEntry, node: Node): Route {
+  const pattern = parseField(node, 'path', parsePathPattern);
+  if (entry.public) return { line: node.line, pattern, checks: 'public' };
+  const checks = (entry.checks ? itemsOf(child(node, 'checks')) : [node]).map((check): RouteCheck => {
+    const template = (field: string) => parseField(check, field, (text) => parseTemplate(text, pattern));
+    return { resource: template('resource'), action: template('action'), object: template('object') };
+  });
+  return { line: node.line, pattern, checks };
+}
+
+function parseField<Parsed>(parent: Node, field: string, parse: (text: string) => Parsed): Parsed {
+  const node = stepInto(parent, field);
+  try {
+    return parse(valueOf(node) as string);
+  } catch (error) {
+    if (!(error instanceof PatternError)) throw error;
+    throw new InputError([problemAt(node, 'invalid-route', error.message, error.fix)]);
+  }
+}

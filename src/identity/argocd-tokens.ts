@@ -1,0 +1,92 @@
+import { jwtVerify, type JWTPayload } from 'jose';
+import { subjectOfClaims } from '../engine/claims.ts';
+import { projectOfToken } from '../policy/catalogue.ts';
+import type { Policy } from '../policy/model.ts';
+import type { ArgocdSecret } from './argocd-secret.ts';
+import {
+  CLOCK_TOLERANCE_SECONDS,
+  invalid,
+  keysUnavailable,
+  rejectionOf,
+  type KeyVersion,
+  type Rejection,
+  type Verified,
+} from './verified.ts';
+
+/** The `iss` of the tokens that Argo CD signs itself. */
+export const ARGOCD_ISSUER = 'argocd';
+
+const NO_SECRET = keysUnavailable("Argo CD's secret cannot be read, so the token cannot be verified.");
+const NOT_LISTED = invalid('The token has been revoked: Argo CD does not list it.');
+const NO_ID = invalid('The token has no "jti" claim.');
+const PASSWORD_CHANGED = invalid("The account's password has changed since the token was issued.");
+const NO_ACCOUNT = invalid("The token's account does not exist.");
+const ACCOUNT_DISABLED = invalid("The token's account is disabled.");
+const NO_CAPABILITY = invalid("The token's account may not use this kind of token.");
+
+type Accepted = Pick<Verified, 'claims' | 'revocationIn'>;
+
+/** Verifies the tokens of local accounts and project roles, by the checks of Argo CD's API server. */
+export class ArgocdTokens {
+  #secret: (ArgocdSecret & KeyVersion) | undefined;
+
+  /** Without a secret, every token is refused. */
+  replace(secret: ArgocdSecret | undefined): void {
+    if (this.#secret) this.#secret.current = false;
+    this.#secret = secret && { ...secret, current: true };
+  }
+
+  async verify(token: string): Promise<Verified | Rejection> {
+    const secret = this.#secret;
+    if (secret === undefined) return NO_SECRET;
+    try {
+      const { payload } = await jwtVerify(token, secret.signingKey, {
+        issuer: ARGOCD_ISSUER,
+        algorithms: ['HS256', 'HS384', 'HS512'],
+        requiredClaims: ['iat'],
+        clockTolerance: CLOCK_TOLERANCE_SECONDS,
+      });
+      const subject = subjectOfClaims(payload).name;
+      const project = projectOfToken(subject);
+      const outcome =
+        project === undefined
+          ? accountToken(payload, subject, secret)
+          : projectToken(payload, project, subject.split(':')[2]!);
+      if ('fault' in outcome) return outcome;
+      return { ...outcome, keys: secret, expiresAt: (payload.exp ?? Infinity) * 1000 };
+    } catch (error) {
+      return rejectionOf(error);
+    }
+  }
+}
+
+function accountToken(claims: JWTPayload, subject: string, secret: ArgocdSecret): Accepted | Rejection {
+  const [name = '', kind] = subject.split(':');
+  const capability = kind === 'login' ? 'login' : 'apiKey';
+  const { jti, iat } = claims;
+  if (typeof jti !== 'string' || jti === '') return NO_ID;
+  if (capability === 'apiKey' && !secret.tokenIds.get(name)?.has(jti)) return NOT_LISTED;
+  if (Math.trunc(iat!) * 1000 < (secret.passwordChanges.get(name) ?? -Infinity)) return PASSWORD_CHANGED;
+  return {
+    claims: { ...claims, sub: name },
+    revocationIn({ settings }: Policy) {
+      const account = settings.accounts.get(name);
+      if (account === undefined) return NO_ACCOUNT;
+      if (!account.enabled) return ACCOUNT_DISABLED;
+      return account.capabilities.includes(capability) ? undefined : NO_CAPABILITY;
+    },
+  };
+}
+
+function projectToken(claims: JWTPayload, project: string, role: string): Accepted {
+  const issuedAt = Math.trunc(claims.iat!);
+  return {
+    claims,
+    revocationIn({ projects }: Policy) {
+      const listed = projects.get(project)?.roles.find(({ name }) => name === role)?.tokens;
+      return listed?.some(({ id, iat }) => (!!id && id === claims.jti) || iat === issuedAt)
+        ? undefined
+        : NOT_LISTED;
+    },
+  };
+}

@@ -1,0 +1,38 @@
+import { startServe } from '../support/cli.ts';
+import { scratchFolder } from '../support/scratch.ts';
+import { sync, TEAM_POLICY } from '../support/service.ts';
+
+export const DANA = { sub: 'dana', groups: ['devs'] };
+
+export const ANONYMOUS_READERS = {
+  'policy.csv': TEAM_POLICY,
+  'policy.default': 'role:readonly',
+  'users.anonymous.enabled': 'true',
+};
+
+/** The answer of /v1/enforce, without its revision. */
+export async function answerTo({ http }, token, check = sync('shop/api')) {
+  const { body } = await http
+    .post('/v1/enforce')
+    .send({ token, ...check })
+    .expect(200);
+  const { revision: _revision, ...answer } = body;
+  return answer;
+}
+
+export async function reasonFor(server, token, check) {
+  return (await answerTo(server, token, check)).reason;
+}
+
+export function serveTeam(flags) {
+  return startServe(['--policy', scratchFolder({ 'policy.csv': TEAM_POLICY }), ...flags]);
+}
+
+/** The token in cookies of 4 KB, as Argo CD sets them. */
+export function asCookies(token, size = 4000) {
+  const chunks = token.match(new RegExp(`.{1,${size}}`, 'g'));
+  if (chunks.length === 1) return [`argocd.token=${token}`];
+  return chunks.map((chunk, at) =>
+    at === 0 ? `argocd.token=${chunks.length}:${chunk}` : `argocd.token-${at}=${chunk}`,
+  );
+}
