@@ -2,6 +2,7 @@ import { meansDeny, trimmedRule } from '../engine/clauses.ts';
 import type { Engine } from '../engine/engine.ts';
 import { projectOfToken } from '../policy/catalogue.ts';
 import type { Policy } from '../policy/model.ts';
+import { perEngine } from './matrix/per-engine.ts';
 
 /** In the order that reports list them. */
 export const IDENTITY_KINDS = [
@@ -76,14 +77,8 @@ export function nameUsesOf(policy: Policy): NameUses {
   return { holders, globalMembers, projectMembers, roles };
 }
 
-const identitiesByEngine = new WeakMap<Engine, readonly PolicyIdentity[]>();
-
 /** Everyone that the policy speaks of, by kind and then by name. A name is listed twice if its kinds differ. */
-export function identitiesOf(engine: Engine): readonly PolicyIdentity[] {
-  let identities = identitiesByEngine.get(engine);
-  if (identities === undefined) identitiesByEngine.set(engine, (identities = listIdentities(engine)));
-  return identities;
-}
+export const identitiesOf: (engine: Engine) => readonly PolicyIdentity[] = perEngine(listIdentities);
 
 function listIdentities(engine: Engine): PolicyIdentity[] {
   const { policy, tables, directGroupGrants } = engine;

@@ -1,0 +1,139 @@
+import { linesOf } from '../../engine/chains.ts';
+import { ALLOWS, type Clause } from '../../engine/clauses.ts';
+import type { Engine } from '../../engine/engine.ts';
+import type { Identity } from '../../engine/explanation.ts';
+import type { Caller, Principal, Semantics } from '../../engine/request.ts';
+import { projectOfToken } from '../../policy/catalogue.ts';
+import { groupBy } from '../../policy/group-by.ts';
+import type { Project } from '../../policy/model.ts';
+import { type HeldNames, namesHeldBy } from '../matrix/holder.ts';
+import { holdingsOf } from '../matrix/holdings.ts';
+import type { MatrixQuery } from '../matrix/layout.ts';
+import { accessMatrix } from '../matrix/matrix.ts';
+import { type Cell, type Operation, placedSections, type Scope } from '../matrix/model.ts';
+import { heldRule, type HeldRule } from './held-rule.ts';
+
+/** Scopes in which the principal may do the very same things. */
+export interface Access {
+  readonly scopes: readonly Scope[];
+  /** Everything that either semantics allows, or may allow. */
+  readonly operations: readonly (Operation & Cell)[];
+}
+
+export interface PermissionRule extends HeldRule {
+  readonly effect: 'allow' | 'deny';
+  readonly identity: Identity;
+  /** Set when the rule, or a `g` line on the way to it, counts only in this AppProject. */
+  readonly project?: string;
+  /** Why an allow grants the principal nothing, where the cause is not a deny. */
+  readonly ignored?: 'unbound-group' | 'broken-project' | 'wrong-project';
+}
+
+export interface Permissions {
+  readonly semantics: Semantics;
+  readonly subject: string;
+  readonly groups: readonly string[];
+  /** What `decide` gives, denies included. */
+  readonly access: readonly Access[];
+  /** The rules that it comes from. */
+  readonly rules: readonly PermissionRule[];
+}
+
+/** What a principal may do in each project, and the rules behind that. */
+export function permissionsOf(
+  engine: Engine,
+  principal: Principal,
+  query: Omit<MatrixQuery, 'rows'> = {},
+): Permissions {
+  const caller = engine.caller(principal);
+  const { subject, groups } = caller;
+  const row = {
+    kind: 'user',
+    name: subject,
+    principal: 'anonymous' in principal ? principal : { subject, groups },
+  } as const;
+  const matrix = accessMatrix(engine, { ...query, rows: [row] });
+  const sections = placedSections(matrix).map(({ scope, operations, start }) => ({
+    scope,
+    granted: operations
+      .map((operation, offset) => ({ operation, symbol: matrix.cells[0]![start + offset]! }))
+      .filter(({ symbol }) => matrix.legend[symbol]!.argocd !== 'none'),
+  }));
+  const alike = groupBy(
+    sections.filter(({ granted }) => granted.length > 0),
+    ({ scope, granted }) =>
+      scope.kind === 'global' ? 'global' : granted.map(({ operation, symbol }) => operation + symbol).join(),
+  );
+  const access = [...alike.values()].map((same) => ({
+    scopes: same.map(({ scope }) => scope),
+    operations: same[0]!.granted.map(({ operation, symbol }) => ({
+      ...matrix.operations[operation]!,
+      ...matrix.legend[symbol]!,
+    })),
+  }));
+  const isRefusedOutright = 'anonymous' in principal && !engine.policy.settings.anonymousEnabled;
+  const rules = isRefusedOutright
+    ? []
+    : identitiesIn(engine, caller).flatMap((identity) => rulesHeldBy(engine, caller, identity));
+  return { semantics: engine.semantics, subject, groups, access, rules };
+}
+
+function identitiesIn({ policy: { settings } }: Engine, { subject, groups }: Caller): Identity[] {
+  return [
+    ...(subject === '' ? [] : [{ kind: 'subject', name: subject } as const]),
+    ...[...new Set(groups)].map((name) => ({ kind: 'group', name }) as const),
+    ...(settings.defaultRole === '' ? [] : [{ kind: 'default-role', name: settings.defaultRole } as const]),
+    { kind: 'everyone', name: '' },
+  ];
+}
+
+function rulesHeldBy(engine: Engine, caller: Caller, identity: Identity): PermissionRule[] {
+  const holdings = holdingsOf(engine);
+  const rules: PermissionRule[] = [];
+  const add = (clauses: readonly Clause[] | undefined, held: HeldNames, project?: Project): void => {
+    for (const [rule, [clause]] of groupBy(clauses ?? [], (one) => one.rule)) {
+      const effect = clause!.effects & ALLOWS ? 'allow' : 'deny';
+      const ignored = effect === 'allow' && whyIgnored(engine, caller, identity, project);
+      const line = heldRule(rule, linesOf(held.get(clause!.holder)));
+      rules.push({
+        ...line,
+        effect,
+        identity,
+        ...(project && { project: project.name }),
+        ...(ignored && { ignored }),
+      });
+    }
+  };
+
+  const global = namesHeldBy(engine, [identity.name]);
+  for (const name of global.keys()) add(holdings.globalClausesOf.get(name), global);
+  for (const project of new Set(
+    [...global.keys()].flatMap((name) => holdings.projectsNaming.get(name) ?? []),
+  )) {
+    const held = namesHeldBy(engine, [identity.name], project);
+    // A `g` line in the project is all that an unbound group's global rules were waiting for.
+    const wakesUp =
+      whyIgnored(engine, caller, identity) === 'unbound-group' &&
+      !whyIgnored(engine, caller, identity, project);
+    for (const name of held.keys()) {
+      if (wakesUp || !global.has(name)) add(holdings.globalClausesOf.get(name), held, project);
+      add(holdings.in(project).clausesOf.get(name), held, project);
+    }
+  }
+  return rules;
+}
+
+function whyIgnored(
+  engine: Engine,
+  { subject }: Caller,
+  { kind, name }: Identity,
+  project?: Project,
+): PermissionRule['ignored'] {
+  if (project?.problems.length) return 'broken-project';
+  if (project && (projectOfToken(subject) ?? project.name) !== project.name) return 'wrong-project';
+  const isBound =
+    engine.directGroupGrants ||
+    engine.tables.names.globalBindingsOf(name).length > 0 ||
+    (project && holdingsOf(engine).in(project).bindingsOf.has(name));
+  return kind === 'group' && !isBound ? 'unbound-group' : undefined;
+}

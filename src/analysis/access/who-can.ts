@@ -1,0 +1,114 @@
+import { checkedAction, coveringAction } from '../../engine/actions.ts';
+import { linesOf, walkChains } from '../../engine/chains.ts';
+import { ALLOWS } from '../../engine/clauses.ts';
+import type { Engine } from '../../engine/engine.ts';
+import { explain } from '../../engine/explain.ts';
+import type { Check, Principal, Semantics } from '../../engine/request.ts';
+import { projectNameOf } from '../../policy/catalogue.ts';
+import { addTo, groupBy } from '../../policy/group-by.ts';
+import type { Project } from '../../policy/model.ts';
+import { asGroup, identitiesOf, type PolicyIdentity, strangerTo } from '../identities.ts';
+import { baselineNames } from '../matrix/holder.ts';
+import { perEngine } from '../matrix/per-engine.ts';
+import { underBoth } from '../matrix/survey.ts';
+import { contains } from '../prover/region.ts';
+import { heldRule, type HeldRule } from './held-rule.ts';
+
+export interface Grantee extends PolicyIdentity {
+  /** Under the engine's semantics. */
+  readonly allowed: boolean;
+  /** Why Argo CD allows this and strict refuses, when they differ. */
+  readonly argocdOnly?: string;
+  /** The matching allows. Everyone's chains start at the default role. */
+  readonly rules: readonly HeldRule[];
+}
+
+export interface Denied extends PolicyIdentity {
+  /** The matching denies. */
+  readonly rules: readonly HeldRule[];
+}
+
+export interface WhoCan {
+  readonly semantics: Semantics;
+  readonly check: Check;
+  /** Whoever either semantics allows. When that is everyone, the others are those with a grant of their own. */
+  readonly grantees: readonly Grantee[];
+  /** Whoever holds a matching deny and is refused. Under strict, such a group also stops its members' other grants. */
+  readonly denied: readonly Denied[];
+  /** Accounts and roles whose access Argo CD would also give to a group of the same name. Strict does not. */
+  readonly lookalikeGroups: readonly string[];
+}
+
+const bindingsInto = perEngine(({ policy }) => groupBy(policy.bindings, ({ role }) => role));
+
+/** The matching allows and denies, by each name that holds them. */
+function rulesByName(engine: Engine, check: Check): Record<'allows' | 'denies', Map<string, HeldRule[]>> {
+  const { settings, projects } = engine.policy;
+  const { resource, action, object } = check;
+  const projectName = projectNameOf(resource, object);
+  const project: Project | undefined = projectName === undefined ? undefined : projects.get(projectName);
+  const checks = [checkedAction(resource, action, settings), coveringAction(resource, action, settings)]
+    .filter((checked) => checked !== undefined)
+    .map((checked) => ({ resource, action: checked, object }));
+  const matching = engine.tables.list.clauses.filter((clause) => checks.some((one) => contains(clause, one)));
+  const inForce = new Set(matching.length > 0 ? [...engine.policy.rules, ...(project?.rules ?? [])] : []);
+
+  const global = bindingsInto(engine);
+  const inProject = groupBy(project?.bindings ?? [], ({ role }) => role);
+  const found = { allows: new Map<string, HeldRule[]>(), denies: new Map<string, HeldRule[]>() };
+  for (const [holder, clauses] of groupBy(
+    matching.filter(({ rule }) => inForce.has(rule)),
+    (clause) => clause.holder,
+  )) {
+    const chains = walkChains(
+      [holder],
+      (role) => (global.get(role) ?? []).concat(inProject.get(role) ?? []),
+      'member',
+    );
+    for (const [rule, [clause]] of groupBy(clauses, (one) => one.rule)) {
+      const byName = clause!.effects & ALLOWS ? found.allows : found.denies;
+      for (const [name, chain] of chains) addTo(byName, name, heldRule(rule, linesOf(chain).reverse()));
+    }
+  }
+  return found;
+}
+
+/** Walks back from the matching rules to find candidates, and has `decide` judge each. */
+export function whoCan(engine: Engine, { resource, action, object }: Check): WhoCan {
+  const check = { resource, action, object };
+  const { allows, denies } = rulesByName(engine, check);
+  const decide = (principal: Principal) => engine.caller(principal).decide(resource, action, object);
+  const grantees: Grantee[] = [];
+  const denied: Denied[] = [];
+  for (const identity of identitiesOf(engine)) {
+    const isNameless = identity.kind === 'everyone' || identity.kind === 'anonymous';
+    if (!isNameless && !allows.has(identity.name) && !denies.has(identity.name)) continue;
+    const names = isNameless ? baselineNames(engine) : [identity.name];
+    const rulesIn = (byName: typeof allows): HeldRule[] => names.flatMap((name) => byName.get(name) ?? []);
+    const decision = decide(identity.principal);
+    const { strict, argocd } = underBoth(decision);
+    if (argocd && rulesIn(allows).length > 0) {
+      const argocdOnly = strict
+        ? undefined
+        : explain(engine, engine.caller(identity.principal), check).difference;
+      grantees.push({
+        ...identity,
+        allowed: decision.allowed,
+        ...(argocdOnly && { argocdOnly }),
+        rules: rulesIn(allows),
+      });
+    } else if (!decision.allowed && rulesIn(denies).length > 0)
+      denied.push({ ...identity, rules: rulesIn(denies) });
+  }
+
+  const stranger = strangerTo(engine);
+  const listed = new Set(grantees.filter(({ kind }) => kind === 'group').map(({ name }) => name));
+  const isLookalike = (name: string): boolean =>
+    name !== '' &&
+    engine.tables.names.isReserved(name) &&
+    !listed.has(name) &&
+    underBoth(decide(asGroup(name, stranger))).argocd;
+  const lookalikeGroups =
+    grantees[0]?.kind === 'everyone' ? [] : [...allows.keys()].filter(isLookalike).sort();
+  return { semantics: engine.semantics, check, grantees, denied, lookalikeGroups };
+}

@@ -1,0 +1,107 @@
+import { ALLOWS } from '../../engine/clauses.ts';
+import type { Engine } from '../../engine/engine.ts';
+import { isProjectScoped, RESOURCES } from '../../policy/catalogue.ts';
+import { InputError, quote } from '../../policy/problem.ts';
+import { identitiesOf, type PolicyIdentity } from '../identities.ts';
+import { pinnedProject } from './extent.ts';
+import type { MatrixLayout, Operation, Scope } from './model.ts';
+import { perEngine } from './per-engine.ts';
+
+/** What is left out takes its default: every identity, every scope, every operation. */
+export interface MatrixQuery {
+  readonly rows?: readonly PolicyIdentity[] | undefined;
+  readonly scopes?: readonly Scope[] | undefined;
+  readonly operations?: readonly Operation[] | undefined;
+}
+
+const FINE_GRAINED = ['update/*', 'delete/*', 'action/*'];
+const PLAUSIBLE_PROJECT = /^\w[\w.-]*$/;
+
+const isProjectName = (name: string): boolean => /^[^/\n]+$/.test(name);
+const isApplicationLike = (resource: string): boolean => RESOURCES.get(resource)?.form === 'application';
+
+/** The AppProjects, and the projects that Applications or rules name, sorted. */
+export const projectNamesOf = perEngine(({ policy, tables }): readonly string[] => {
+  const names = new Set([...policy.projects.keys(), ...policy.applications.map(({ project }) => project)]);
+  for (const { resource, object } of tables.list.clauses) {
+    const word = resource.literal;
+    if (word !== undefined && word !== 'projects' && !isApplicationLike(word)) continue;
+    for (const shape of object.shapes) {
+      const name = word !== 'projects' ? pinnedProject(shape) : shape.length === 1 ? shape[0] : undefined;
+      if (name !== undefined && !names.has(name) && PLAUSIBLE_PROJECT.test(name)) names.add(name);
+    }
+  }
+  return [...names].filter(isProjectName).sort();
+});
+
+/** What Argo CD checks, then any other resource or action that the policy grants by name. */
+export const operationsOf = perEngine(({ policy, tables }): readonly Operation[] => {
+  const actionsOf = new Map([...RESOURCES].map(([resource, { actions }]) => [resource, new Set(actions)]));
+  for (const action of FINE_GRAINED) actionsOf.get('applications')!.add(action);
+  for (const { effects, resource, action } of tables.list.clauses) {
+    const word = resource.literal;
+    if (!(effects & ALLOWS) || word === undefined) continue;
+    if (!actionsOf.has(word)) actionsOf.set(word, new Set());
+    if (action.literal === undefined) {
+      if (!RESOURCES.has(word)) actionsOf.get(word)!.add('*');
+    } else if (word !== 'applications' || !/^(?:update|delete|action)\/./.test(action.literal)) {
+      actionsOf.get(word)!.add(action.literal);
+    }
+  }
+  // It would only repeat `sync`.
+  if (!policy.settings.rollbackEnforced) actionsOf.get('applications')!.delete('rollback');
+  return [...actionsOf].flatMap(([resource, actions]) =>
+    [...actions].map((action) => ({ resource, action })),
+  );
+});
+
+/** Whether the scope has objects of this resource. */
+export function belongsIn(scope: Scope, resource: string): boolean {
+  const onlyInProjects = isApplicationLike(resource) || resource === 'projects';
+  switch (scope.kind) {
+    case 'project':
+      return onlyInProjects || isProjectScoped(resource);
+    case 'other-projects':
+      return onlyInProjects;
+    case 'global':
+      return !onlyInProjects;
+    case 'object':
+      return true;
+  }
+}
+
+/** Refuses a column that no request could belong to. */
+export function checkScope(scope: Scope): void {
+  if (scope.kind !== 'project' || isProjectName(scope.name)) return;
+  const message = `${quote(scope.name)} cannot be the name of a project.`;
+  throw new InputError([{ code: 'invalid-project', message, fix: 'Give one name, without a slash.' }]);
+}
+
+function defaultScopes(engine: Engine): Scope[] {
+  const projects = projectNamesOf(engine).map((name): Scope => ({ kind: 'project', name }));
+  return [...projects, { kind: 'other-projects' }, { kind: 'global' }];
+}
+
+/** The rows and columns that a query comes to, without any cell worked out. */
+export function matrixLayout(engine: Engine, query: MatrixQuery = {}): MatrixLayout {
+  const { rows = identitiesOf(engine), scopes = defaultScopes(engine) } = query;
+  // `*` on one of Argo CD's resources stands for each of its actions.
+  const operations = (query.operations ?? operationsOf(engine)).flatMap((asked) =>
+    asked.action === '*' && RESOURCES.has(asked.resource)
+      ? operationsOf(engine).filter(({ resource, action }) => resource === asked.resource && action !== '*')
+      : [asked],
+  );
+  const fits = (scope: Scope, resource: string): boolean =>
+    scope.kind === 'object' && !query.operations ? isApplicationLike(resource) : belongsIn(scope, resource);
+  const byKind = new Map<Scope['kind'], number[]>();
+  const sections = scopes.map((scope) => {
+    checkScope(scope);
+    if (!byKind.has(scope.kind))
+      byKind.set(
+        scope.kind,
+        operations.flatMap(({ resource }, at) => (fits(scope, resource) ? [at] : [])),
+      );
+    return { scope, operations: byKind.get(scope.kind)! };
+  });
+  return { rows, operations, sections: sections.filter((section) => section.operations.length > 0) };
+}

@@ -1,0 +1,204 @@
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { identitiesOf } from '../../../src/analysis/identities.ts';
+import { witnessCell } from '../../../src/analysis/matrix/cell.ts';
+import { matrixLayout, projectNamesOf } from '../../../src/analysis/matrix/layout.ts';
+import { accessMatrix } from '../../../src/analysis/matrix/matrix.ts';
+import { placedSections } from '../../../src/analysis/matrix/model.ts';
+import { underBoth } from '../../../src/analysis/matrix/survey.ts';
+import { compile, loadPolicy } from '../../../src/index.ts';
+import { policySources, principals } from '../../engine/arbitraries.ts';
+
+const SEED = Number(process.env.SEED ?? 5);
+const engineOf = (text, options = {}) => compile(loadPolicy([{ name: 'policy.csv', text }]), options);
+const project = (name) => ({ kind: 'project', name }) as const;
+const SYNC = { resource: 'applications', action: 'sync' };
+
+function* cellsOf(matrix) {
+  for (const [index, row] of matrix.rows.entries()) {
+    for (const { scope, operations, start } of placedSections(matrix)) {
+      for (const [offset, operation] of operations.entries()) {
+        yield {
+          row,
+          scope,
+          operation: matrix.operations[operation],
+          cell: matrix.legend[matrix.cells[index][start + offset]],
+        };
+      }
+    }
+  }
+}
+
+function cellOf(text, principal, scope = project('shop'), operation = SYNC) {
+  const rows = [{ kind: 'user', name: '', principal }] as const;
+  return [...cellsOf(accessMatrix(engineOf(text), { rows, scopes: [scope], operations: [operation] }))][0]
+    .cell;
+}
+
+const rules = (...objects) => objects.map((object) => `p, ann, applications, sync, ${object}`).join('\n');
+
+describe('a cell is exact', () => {
+  test.each([
+    ['all', ['shop/*, allow']],
+    ['all', ['shop/?*, allow']],
+    ['all', ['shop/[a-m]*, allow', 'shop/[!a-m]*, allow']],
+    ['all', ['*/*, allow', 'shopping/*, deny']],
+    ['some', ['shop/*, allow', 'shop/ledger, deny']],
+    ['some', ['*/*-prod, allow']],
+    ['some', ['shop/a*, allow', 'shop/a, deny', 'shop/a?, deny', 'shop/*example*, deny']],
+    ['none', ['shop/api-*, allow', 'shop/a*, deny']],
+    ['none', ['shop/*, allow', 'shop/[a-m]*, deny', 'shop/[!a-m]*, deny']],
+    ['none', ['shopping/*, allow']],
+  ])('%s for %j', (coverage, objects) => {
+    expect(cellOf(rules(...objects), { subject: 'ann' })).toEqual({
+      strict: coverage,
+      argocd: coverage,
+      argocdOnly: false,
+    });
+  });
+
+  test("another group's deny holds under strict alone", () => {
+    const text = `p, role:a, applications, sync, shop/a*, allow\np, role:b, applications, sync, shop/ab*, deny\ng, a, role:a\ng, b, role:b`;
+    expect(cellOf(text, { subject: 'ann', groups: ['a', 'b'] })).toEqual({
+      strict: 'some',
+      argocd: 'some',
+      argocdOnly: true,
+    });
+  });
+
+  test('a wildcard shows in the projects that the policy does not name', () => {
+    const other = { kind: 'other-projects' };
+    expect(cellOf(rules('team-*/*, allow', 'team-/*, allow'), { subject: 'ann' }, other).strict).toBe('some');
+    expect(cellOf(rules('team-a/*, allow'), { subject: 'ann' }, other).strict).toBe('none');
+    expect(cellOf(rules('*/*, allow', 'team-a/*, deny'), { subject: 'ann' }, other).strict).toBe('all');
+  });
+
+  test('or it says unknown', () => {
+    const engine = compile(
+      loadPolicy([
+        { name: 'policy.matchMode', text: 'regex' },
+        { name: 'policy.csv', text: rules('^shop/\\p{Greek}+$, allow') },
+      ]),
+    );
+    expect(witnessCell(engine, { subject: 'ann' }, project('shop'), SYNC).strict).toBe('unknown');
+  });
+});
+
+test('resources and actions of its own that a policy grants get columns', () => {
+  const { operations } = matrixLayout(
+    engineOf('p, ann, reports, export, *, allow\np, ann, invoices, *, *, allow'),
+  );
+  expect(operations.slice(-2)).toEqual([
+    { resource: 'reports', action: 'export' },
+    { resource: 'invoices', action: '*' },
+  ]);
+});
+
+test('a matrix that is too large is refused before any work', () => {
+  const engine = engineOf('g, a, role:admin');
+  const query = {
+    rows: Array(100_000).fill(identitiesOf(engine)[0]),
+    scopes: Array(1000).fill(project('shop')),
+  };
+  expect(() => accessMatrix(engine, query)).toThrow('matrix-too-large');
+});
+
+const NAMES = ['api', 'db', 'db ', 'ns/api', 'ns/x', 'x/api', 'x', 'a', 'app-7', 'app-12x', 'bank', '*'];
+const OTHERS = ['zoo', 'shopping', 'bunk', 'x'];
+const OPERATIONS = [
+  ...['get', 'rollback', 'delete/*'].map((action) => ({ resource: 'applications', action })),
+  ...['projects', 'gpgkeys', 'clusters'].map((resource) => ({ resource, action: 'get' })),
+];
+
+/** Requests of a cell, written out without the code under test. */
+function requestsIn(scope, { resource, action }, named) {
+  const projects = scope.kind === 'project' ? [scope.name] : OTHERS.filter((name) => !named.includes(name));
+  const objects =
+    {
+      object: [scope.name],
+      global: [...NAMES, 'shop', 'https://x/api', ...(resource === 'gpgkeys' ? ['shop/api'] : [])],
+    }[scope.kind] ??
+    (resource === 'projects' ? projects : projects.flatMap((name) => NAMES.map((app) => `${name}/${app}`)));
+  const actions = action === 'delete/*' ? ['delete/apps/Pod', 'delete/x', 'delete/get'] : [action];
+  return actions.flatMap((one) => objects.map((object) => ({ resource, action: one, object })));
+}
+
+test('no decision contradicts a cell, and each claim of a cell has a witness', { timeout: 600_000 }, () => {
+  const seen = new Set();
+  fc.assert(
+    fc.property(
+      policySources,
+      fc.array(principals, { maxLength: 3 }),
+      fc.boolean(),
+      fc.boolean(),
+      (sources, extra, directGroupGrants, argocd) => {
+        const engine = compile(loadPolicy(sources), {
+          directGroupGrants,
+          semantics: argocd ? 'argocd' : 'strict',
+        });
+        const named = projectNamesOf(engine);
+        const rows = [
+          ...identitiesOf(engine),
+          ...extra.map((principal) => ({ kind: 'user', name: '', principal }) as const),
+        ];
+        // Many scopes, so that rows share their work.
+        const scopes = [
+          ...[
+            'shop',
+            'bank',
+            'maps',
+            'shop-eu',
+            'bunk',
+            'zoo',
+            ...'shop1 shop2 shop3 shop4 shop5 shop6'.split(' '),
+          ].map(project),
+          { kind: 'other-projects' },
+          { kind: 'global' },
+          { kind: 'object', name: 'shop/api' },
+        ] as const;
+        for (const { row, scope, operation, cell } of cellsOf(
+          accessMatrix(engine, { rows, scopes, operations: OPERATIONS }),
+        )) {
+          const caller = engine.caller(row.principal);
+          const answer = ({ resource, action, object }) => underBoth(caller.decide(resource, action, object));
+          const { witnesses, ...alone } = witnessCell(engine, row.principal, scope, operation);
+          const answers = [...requestsIn(scope, operation, named), ...Object.values(witnesses)].map(answer);
+          const contradicts = (semantics) =>
+            answers.some((one) => cell[semantics] === (one[semantics] ? 'none' : 'all'));
+          const coverage = cell[engine.semantics];
+          const isUnknown = [cell, alone].some(
+            ({ strict, argocd }) => strict === 'unknown' || argocd === 'unknown',
+          );
+          const isModelled = engine.policy.settings.matchMode === 'glob';
+          const faults = {
+            contradicted: contradicts('strict') || contradicts('argocd'),
+            unknown: isUnknown && isModelled,
+            sharedWrongly: !isUnknown && JSON.stringify(alone) !== JSON.stringify(cell),
+            differenceMissed:
+              isModelled && cell.argocdOnly !== answers.some((one) => one.argocd && !one.strict),
+            noAllowedWitness:
+              /some|all/.test(coverage) && !isUnknown && !answer(witnesses.allowed!)[engine.semantics],
+            noRefusedWitness:
+              /some|none/.test(coverage) && !isUnknown && answer(witnesses.refused!)[engine.semantics],
+            witnessElsewhere:
+              scope.kind === 'project' &&
+              Object.values(witnesses).some(({ object }) => object.split('/')[0] !== scope.name),
+          };
+          if (Object.values(faults).includes(true))
+            expect({ row, scope, operation, cell, alone, witnesses, faults }).toBeUndefined();
+          seen.add(`${cell.strict} ${cell.argocd} ${cell.argocdOnly}`);
+        }
+      },
+    ),
+    { seed: SEED, numRuns: Number(process.env.RUNS ?? 25), endOnFailure: true },
+  );
+  expect([...seen]).toEqual(
+    expect.arrayContaining([
+      'all all false',
+      'some some false',
+      'some some true',
+      'some all true',
+      'none all true',
+    ]),
+  );
+});
