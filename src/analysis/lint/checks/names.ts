@@ -1,7 +1,7 @@
 import { formatOfName } from '../../../policy/format.ts';
-import type { Binding, Origin, Rule } from '../../../policy/model.ts';
+import type { Binding, Origin, Policy, Rule } from '../../../policy/model.ts';
 import { quote } from '../../../policy/problem.ts';
-import { finding, type Finding } from '../finding.ts';
+import { finding, type Finding, isWritten } from '../finding.ts';
 import { isRoleName } from '../role-graph.ts';
 import type { Survey } from '../survey.ts';
 
@@ -19,10 +19,8 @@ export const suppliesEmail = (scope: string): boolean => /mail|upn|name/i.test(s
 function dexUserOf(name: string): string | undefined {
   if (!/^C[g-z0-9_-][\w-]{10,}$/.test(name) || name.length % 4 === 1) return undefined;
   const bytes = atob(name.replaceAll('-', '+').replaceAll('_', '/'));
-  const end = 2 + bytes.charCodeAt(1);
-  const isPair =
-    bytes[0] === '\n' && bytes[end] === '\x12' && bytes.charCodeAt(end + 1) === bytes.length - end - 2;
-  return isPair ? bytes.slice(2, end) : undefined;
+  const [user = '', connector = ''] = bytes.slice(2).split('\x12', 2);
+  return bytes[0] === '\n' && /^[ -~]+$/.test(user) && /^.[\w.-]+$/s.test(connector) ? user : undefined;
 }
 
 function unusableName(at: Origin, name: string, isRole = false): Finding | undefined {
@@ -57,6 +55,14 @@ function grantWithoutBinding(survey: Survey, rule: Rule): Finding | undefined {
   return finding('warning', 'grant-without-binding', rule, message, fix);
 }
 
+/** Beside CSV files or AppProjects alone, the real scopes may be set somewhere that was not read. */
+function hasRbacConfigMap({ writtenSettings, rules, bindings }: Policy): boolean {
+  const isInManifest = (at: Origin | undefined): boolean =>
+    at !== undefined && isWritten(at) && formatOfName(at.file) !== 'csv';
+  const keys = ['scopes', 'policy.default', 'policy.matchMode'];
+  return keys.some((key) => writtenSettings.has(key)) || isInManifest(rules.at(-1)) || isInManifest(bindings.at(-1));
+}
+
 function outsideScopes({ policy, graph }: Survey, at: Origin, name: string): Finding | undefined {
   if (!graph.isPerson(name) || OPAQUE_ID.test(name)) return undefined;
   const { scopes } = policy.settings;
@@ -65,9 +71,7 @@ function outsideScopes({ policy, graph }: Survey, at: Origin, name: string): Fin
   const related = setting ? [setting] : [];
   if (EMAIL.test(name)) {
     if (scopes.some(suppliesEmail)) return undefined;
-    // Beside a lone CSV file, the real scopes may be set somewhere that was not read.
-    const known = formatOfName(at.file) !== 'csv' || policy.writtenSettings.size > 0;
-    const severity = scopes.length === 0 || (known && !MAILING_LIST.test(name)) ? 'warning' : 'info';
+    const severity = scopes.length === 0 || (hasRbacConfigMap(policy) && !MAILING_LIST.test(name)) ? 'warning' : 'info';
     const message = `${quote(name)} is an email address, but ${said}, so it matches only a group or a sub of that name.`;
     const fix = `If it is a user's address, set scopes to '[${[...scopes, 'email'].join(', ')}]'.`;
     return finding(severity, 'subject-outside-scopes', at, message, fix, related);

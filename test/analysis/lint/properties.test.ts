@@ -1,0 +1,101 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import fc from 'fast-check';
+import { describe, expect, it } from 'vitest';
+import { globBugOf } from '../../../src/analysis/lint/glob-bugs.ts';
+import { lint, LINT_CODES } from '../../../src/analysis/lint/lint.ts';
+import { compile } from '../../../src/engine/compile.ts';
+import { load } from '../../policy/samples.ts';
+import { ROOT } from '../../support/scratch.ts';
+import { lintLines } from './support.ts';
+
+describe("Argo CD's glob library", () => {
+  it('has each recorded bug flagged, the right way round, unless only an empty or non-ASCII value meets it', () => {
+    const vectors = readFileSync(join(ROOT, 'test/conformance/vectors/glob-library-bugs.jsonl'), 'utf8')
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line));
+    const isAscii = (text) => !/\P{ASCII}/u.test(text);
+    const real = vectors.filter(({ pattern, value }) => value !== '' && (isAscii(value) || !isAscii(pattern)));
+    expect(new Set(real.map((vector) => vector.class)).size).toBe(5);
+    for (const { pattern, argocd } of real)
+      expect(globBugOf(pattern)?.matches, pattern).toContain(argocd === 'match' ? 'more' : 'fewer');
+  });
+
+  it.each([
+    '{get,sync}',
+    '{get,action/*}',
+    '{shop,bank}/*',
+    '{dev,staging}/*',
+    '{dev-*,staging-*}/*',
+    '{shop,bank}-{dev,prod}/*',
+    '*/*-{dev,staging}',
+    'shop/{db,api-*}',
+    'shop{,-dev}/*',
+    'shop/api-?',
+    'café/*',
+  ])('is right about %s', (pattern) => expect(globBugOf(pattern)).toBeUndefined());
+});
+
+it('documents every code, and no other', () => {
+  const page = readFileSync(join(ROOT, 'docs/lint.md'), 'utf8');
+  expect(Array.from(page.matchAll(/^### (.+)$/gm), ([, code]) => code)).toEqual(Object.keys(LINT_CODES));
+});
+
+it('gives plain findings for any fields that load', () => {
+  const bits = [...'*?{},[]!-\\/.^$()|# é', 'shop', 'role:', 'proj:', 'applications', 'get', 'delete/', 'allow', 'deny'];
+  const field = (usual) =>
+    fc.oneof(
+      fc.constantFrom(...usual),
+      fc.array(fc.constantFrom(...bits), { maxLength: 6 }).map((parts) => `"${parts.join('')}"`),
+    );
+  const name = field(['devs', 'role:a', 'role:readonly']);
+  const line = fc.oneof(
+    fc.tuple(fc.constant('g'), name, name),
+    fc.tuple(fc.constant('p'), name, field(['applications']), field(['get']), field(['a/b']), field(['allow', 'deny'])),
+  );
+  fc.assert(
+    fc.property(fc.array(line), fc.constantFrom('glob', 'regex'), (lines, mode) => {
+      const findings = lintLines(lines.map((fields) => fields.join(', ')), { rbac: { 'policy.matchMode': mode } });
+      expect(structuredClone(findings)).toStrictEqual(findings);
+      for (const { file, message, fix } of findings) {
+        expect(['policy.csv', 'rbac.yaml']).toContain(file);
+        expect(`${message}${fix}`).not.toMatch(/undefined|\[object/);
+      }
+    }),
+    { seed: 1, numRuns: 300 },
+  );
+});
+
+it('changes no answer when every rule that it calls needless is removed', () => {
+  const rule = fc.tuple(
+    fc.constantFrom('role:a', 'role:b'),
+    fc.constantFrom('applications', 'logs', '*'),
+    fc.constantFrom('get', 'sync', '*', 'delete*', 'delete/*/Pod/*'),
+    fc.constantFrom('*', '*/*', 'a/*', 'a*', '*/a', 'a/a', 'a/?', 'b/*', '*/a/*', '"{a,b}/a"'),
+    fc.constantFrom('allow', 'allow', 'deny'),
+  );
+  const objects = ['a', 'b', 'ab', 'c'].flatMap((project) => ['a', 'b', 'ab', 'a/b'].map((app) => `${project}/${app}`));
+  const actions = ['get', 'sync', 'delete', 'delete//Pod/x/y', 'delete/apps/Deployment/x/y'];
+  const checks = [['logs', 'get'], ...actions.map((action) => ['applications', action])];
+  const engineOf = (rules) => compile(load({ 'p.csv': [...rules, 'g, x, role:a', 'g, role:a, role:b'].join('\n') }));
+  const answers = (engine) =>
+    ['x', 'role:b'].flatMap((subject) =>
+      checks.flatMap(([resource, action]) =>
+        objects.map((object) => engine.decide({ subject, resource, action, object }).allowed),
+      ),
+    );
+  let removed = 0;
+  fc.assert(
+    fc.property(fc.array(rule, { minLength: 2, maxLength: 8 }), (fields) => {
+      const rules = fields.map((one) => `p, ${one.join(', ')}`);
+      const needless = lint(engineOf(rules))
+        .filter(({ code }) => ['shadowed-rule', 'allow-cancelled', 'duplicate-line'].includes(code))
+        .map(({ line }) => line);
+      removed += needless.length;
+      expect(answers(engineOf(rules.filter((_, at) => !needless.includes(at + 1))))).toEqual(answers(engineOf(rules)));
+    }),
+    { seed: 1, numRuns: 300 },
+  );
+  expect(removed).toBeGreaterThan(100);
+});
