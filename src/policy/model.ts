@@ -87,7 +87,7 @@ export interface Policy extends RuleSet {
   readonly settings: Settings;
   readonly writtenSettings: ReadonlyMap<string, WrittenSetting>;
   readonly applications: readonly Application[];
-  /** The `#` lines, which can silence lint findings. */
+  /** The lines that are `#` comments or, in YAML, end in one. They can silence lint findings. */
   readonly comments: readonly PolicyLine[];
   /** What loads but deserves a word, and can be seen only while reading a source. */
   readonly remarks: readonly Problem[];

@@ -9,6 +9,7 @@ import { emptyPiece, type Piece } from './piece.ts';
 import { InputError, type Problem } from './problem.ts';
 import { addSetting, isRbacSetting } from './settings.ts';
 import type { Steps } from './steps.ts';
+import { readComments } from './yaml/comments.ts';
 import { nodeFromObject } from './yaml/from-object.ts';
 import { visitYaml } from './yaml/large.ts';
 import { child, type Node } from './yaml/node.ts';
@@ -39,6 +40,7 @@ function* readDocument(reading: Reading, document: Node): Steps<void> {
 
 function* readYaml(reading: Reading, { name, text }: SourceText): Steps<void> {
   const { problems } = reading.piece;
+  yield* readComments({ name, text }, reading.piece.comments);
   const counter = new LineCounter(text, 1);
   const visit = (document: Node): Steps<void> => readDocument(reading, document);
   const parsing = { budget: { spent: 0 }, longestParse: reading.longestParse, visit };

@@ -1,6 +1,8 @@
 import type { Check } from '../../engine/request.ts';
+import type { Shape } from '../../patterns/outline.ts';
 import { groupBy } from '../../policy/group-by.ts';
 import { quote } from '../../policy/problem.ts';
+import { mayShare } from '../prover/region.ts';
 import { contains, escapeGlob, glob, type Region } from '../prover/search.ts';
 import { remembered } from './remembered.ts';
 import { type LiveRule, RuleIndex } from './rule-index.ts';
@@ -14,6 +16,12 @@ const MOST_TRIED = 8;
 
 export const requestText = ({ resource, action, object }: Check): string =>
   quote(`${resource}, ${action}, ${object}`);
+
+function collect(among: readonly RuleIndex[], verb: Verb, shapes: readonly Shape[]): LiveRule[] {
+  const found = new Set<LiveRule>();
+  for (const index of among) index.collect(verb, shapes, found);
+  return [...found];
+}
 
 export interface Overlap {
   readonly other: LiveRule;
@@ -55,9 +63,12 @@ export class Holdings {
 
   /** The other rules among these that may share a request of this verb with the rule. */
   near(rule: LiveRule, verb: Verb, among: readonly RuleIndex[]): LiveRule[] {
-    const applies = (other: LiveRule): boolean =>
-      other !== rule && (!other.project || !rule.project || other.project === rule.project);
-    return among.flatMap((index) => index.near(verb, rule.object)).filter(applies);
+    return collect(among, verb, rule.object.shapes).filter(
+      (other) =>
+        other !== rule &&
+        (!other.project || !rule.project || other.project === rule.project) &&
+        mayShare(other.object, rule.object),
+    );
   }
 
   /** A request of this verb that both rules match, and none of the obstacles. */
@@ -91,18 +102,27 @@ export class Holdings {
   cover(rule: LiveRule, among: readonly RuleIndex[], skip?: ReadonlySet<LiveRule>): LiveRule[] | undefined {
     if (among.length === 0) return undefined;
     const { requests } = this.survey;
-    const cited = new Set<LiveRule>();
+    const counts = (other: LiveRule): boolean =>
+      other !== rule && (!other.project || other.project === rule.project) && !skip?.has(other);
+    // One request that escapes is enough, and for most rules the first one tried does.
+    const onExamples = new Map<Verb, LiveRule[]>();
     for (const verb of rule.verbs) {
-      const others = this.near(rule, verb, among).filter(
-        (other) => (!other.project || other.project === rule.project) && !skip?.has(other),
-      );
-      if (others.length === 0 || requests.find(verb, this.#regionsOf(rule), others).kind !== 'none')
-        return undefined;
       const example = requests.example(verb, rule);
-      const onExample = others.filter((other) => example && contains(other, example));
-      for (const other of onExample.length > 0 ? onExample : others) cited.add(other);
+      if (example === undefined) return undefined;
+      const matching = collect(among, verb, [[example.object]]).filter(
+        (other) => counts(other) && contains(other, example),
+      );
+      if (matching.length === 0) return undefined;
+      onExamples.set(verb, matching);
     }
-    return [...cited];
+    for (const [verb, matching] of onExamples) {
+      const leavesNothing = (others: readonly LiveRule[]): boolean =>
+        requests.find(verb, this.#regionsOf(rule), others).kind === 'none';
+      if (leavesNothing(matching)) continue;
+      const others = [...new Set([...matching, ...this.near(rule, verb, among).filter(counts)])];
+      if (others.length === matching.length || !leavesNothing(others)) return undefined;
+    }
+    return [...new Set([...onExamples.values()].flat())];
   }
 
   /** A project's rule counts only for requests about that project. */

@@ -1,5 +1,5 @@
 import type { Check } from '../../engine/request.ts';
-import { hasPrefix } from '../../patterns/outline.ts';
+import { fitsShape, type Shape } from '../../patterns/outline.ts';
 import type { Pattern } from '../../patterns/pattern.ts';
 import { Budget, contains, findRequest, type Region, type SearchResult } from '../prover/search.ts';
 import { remembered } from './remembered.ts';
@@ -27,9 +27,15 @@ function guess(pattern: Pattern, form: Form): string | undefined {
 function plainlyCovers(outer: Pattern, inner: Pattern, form: Form): boolean {
   if (inner.literal !== undefined) return outer.matches(inner.literal);
   if (outer === inner || (form === APPLICATION && outer.source === '*/*')) return true;
-  const prefix = /^([^*?[{\\]*)\*$/.exec(outer.mode === 'glob' ? outer.source : '')?.[1];
-  return prefix !== undefined && inner.shapes.every((shape) => hasPrefix(shape[0]!, prefix));
+  if (outer.mode !== 'glob' || /[?[{]/.test(outer.source)) return false;
+  // No glob can spell NUL, so only a star matches one, and that star matches whatever else the gap may hold.
+  const fits = (shape: Shape): boolean => outer.shapes.some((wide) => fitsShape(wide, shape.join('\0')));
+  return inner.shapes.every(fits) && !endsMayOverlap(inner);
 }
+
+/** Whether a pattern also matches values in which its prefix and suffix share characters. */
+const endsMayOverlap = (pattern: Pattern): boolean =>
+  pattern.shapes[0]?.length === 2 && pattern.shapes[0][1] !== '' && pattern.expression()?.kind === 'choice';
 
 /** Answers questions about the requests that Argo CD could really ask: by a guess if it can, or by proof. */
 export class Requests {
@@ -93,7 +99,7 @@ export class Requests {
   }
 
   #prove(pattern: Pattern, form: Form): string | boolean {
-    const hopeless = (shape: readonly string[]): boolean =>
+    const hopeless = (shape: Shape): boolean =>
       shape.length === 1 ? !form.regex.test(shape[0]!) : shape.some((piece) => form.foreign.test(piece));
     if (pattern.shapes.every(hopeless)) return false;
     const result = this.#search([objectsIn(pattern), objectsIn(form.pattern)], []);

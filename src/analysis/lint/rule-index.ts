@@ -1,7 +1,9 @@
+import type { Shape } from '../../patterns/outline.ts';
 import type { Pattern } from '../../patterns/pattern.ts';
 import type { Project, Rule } from '../../policy/model.ts';
-import { mayShare, type Region } from '../prover/region.ts';
+import type { Region } from '../prover/region.ts';
 import { remembered } from './remembered.ts';
+import { ShapeIndex } from './shape-index.ts';
 import type { Verb } from './verbs.ts';
 
 /** A rule that matches some real request. */
@@ -19,56 +21,12 @@ export const isEverywhere = (object: Pattern, { objects }: Verb): boolean =>
 
 /** Up to this many rules, looking at each is quicker than an index. */
 const FEW = 16;
-/** The most rules that one rule is compared with, for each verb. */
-const MOST_COMPARED = 200;
-
-type Span = readonly [from: number, to: number];
-
-/** Rules in the order of one literal end of their objects. */
-class Ends {
-  readonly rules: LiveRule[];
-  readonly #keys: string[];
-  readonly #lengths: number[];
-
-  constructor(keyed: [key: string, rule: LiveRule][]) {
-    keyed.sort(([a], [b]) => (a < b ? -1 : Number(a > b)));
-    this.rules = keyed.map(([, rule]) => rule);
-    this.#keys = keyed.map(([key]) => key);
-    this.#lengths = [...new Set(this.#keys.map((key) => key.length))].sort((a, b) => b - a);
-  }
-
-  /** Where the keys are that start with this one or that it starts with, the closest first. */
-  spansOf(key: string): Span[] {
-    const spans: Span[] = [[this.#firstFrom(key), this.#firstFrom(`${key}\uffff`)]];
-    for (const length of this.#lengths) {
-      if (length >= key.length) continue;
-      const start = key.slice(0, length);
-      const from = this.#firstFrom(start);
-      if (this.#keys[from] === start) spans.push([from, this.#firstFrom(`${start}\0`)]);
-    }
-    return spans;
-  }
-
-  #firstFrom(key: string): number {
-    let low = 0;
-    for (let high = this.#keys.length; low < high;) {
-      const middle = (low + high) >> 1;
-      if (this.#keys[middle]! < key) low = middle + 1;
-      else high = middle;
-    }
-    return low;
-  }
-}
-
-const sizeOf = (spans: readonly Span[]): number => spans.reduce((sum, [from, to]) => sum + to - from, 0);
-const prefixOf = (shape: readonly string[]): string => shape[0]!;
-const suffixOf = (shape: readonly string[]): string => shape.at(-1)!.split('').reverse().join('');
 
 /** Finds the rules that may overlap a pattern, without looking at them all. */
 export class RuleIndex {
   readonly rules: readonly LiveRule[];
-  #prefixes: Map<Verb, Ends> | undefined;
-  #suffixes: Map<Verb, Ends> | undefined;
+  #verbs: Set<Verb> | undefined;
+  #byVerb: Map<Verb, ShapeIndex<LiveRule>> | undefined;
   #everywhere: Map<Verb, boolean> | undefined;
 
   constructor(rules: readonly LiveRule[]) {
@@ -77,47 +35,30 @@ export class RuleIndex {
 
   has(verb: Verb): boolean {
     if (this.rules.length <= FEW) return this.rules.some(({ verbs }) => verbs.includes(verb));
-    return this.#ends((this.#prefixes ??= new Map()), verb, prefixOf).rules.length > 0;
+    return (this.#verbs ??= new Set(this.rules.flatMap(({ verbs }) => verbs))).has(verb);
   }
 
   /** Whether one of the global rules has this verb on every object. */
   hasEverywhere(verb: Verb): boolean {
-    return remembered((this.#everywhere ??= new Map<Verb, boolean>()), verb, () =>
+    const look = (): boolean =>
       this.rules.some(
         (rule) => !rule.project && rule.verbs.includes(verb) && isEverywhere(rule.object, verb),
-      ),
-    );
+      );
+    return this.rules.length <= FEW ? look() : remembered((this.#everywhere ??= new Map()), verb, look);
   }
 
-  near(verb: Verb, object: Pattern): LiveRule[] {
-    if (this.rules.length <= FEW)
-      return this.rules.filter((rule) => rule.verbs.includes(verb) && mayShare(rule.object, object));
-    const found = new Set<LiveRule>();
-    let left = MOST_COMPARED;
-    for (const shape of object.shapes) {
-      let ends = this.#ends((this.#prefixes ??= new Map()), verb, prefixOf);
-      let spans = ends.spansOf(prefixOf(shape));
-      if (sizeOf(spans) > FEW) {
-        const suffixes = this.#ends((this.#suffixes ??= new Map()), verb, suffixOf);
-        const bySuffix = suffixes.spansOf(suffixOf(shape));
-        if (sizeOf(bySuffix) < sizeOf(spans)) [ends, spans] = [suffixes, bySuffix];
-      }
-      // Short spans go first, so that a crowd under one key cannot hide a rule under another.
-      for (const [from, to] of spans.sort((a, b) => a[1] - a[0] - (b[1] - b[0]))) {
-        for (let at = from; at < to && left > 0; at++, left--)
-          if (mayShare(ends.rules[at]!.object, object)) found.add(ends.rules[at]!);
-      }
+  /** Adds the rules of this verb that are worth comparing with an object of these shapes. */
+  collect(verb: Verb, shapes: readonly Shape[], into: Set<LiveRule>): void {
+    if (this.rules.length <= FEW) {
+      for (const rule of this.rules) if (rule.verbs.includes(verb)) into.add(rule);
+      return;
     }
-    return [...found];
-  }
-
-  #ends(known: Map<Verb, Ends>, verb: Verb, keyOf: typeof prefixOf): Ends {
-    return remembered(known, verb, () => {
-      const keyed: [string, LiveRule][] = [];
-      for (const rule of this.rules)
-        if (rule.verbs.includes(verb))
-          for (const shape of rule.object.shapes) keyed.push([keyOf(shape), rule]);
-      return new Ends(keyed);
+    const index = remembered((this.#byVerb ??= new Map<Verb, ShapeIndex<LiveRule>>()), verb, () => {
+      const rules = this.rules.filter(({ verbs }) => verbs.includes(verb));
+      return new ShapeIndex(
+        rules.flatMap((rule) => rule.object.shapes.map((shape) => [shape, rule] as const)),
+      );
     });
+    for (const shape of shapes) index.collect(shape, into);
   }
 }

@@ -53,7 +53,11 @@ export function* readRbacData(reading: Reading, entries: Entries): Steps<void> {
       piece.problems.push(
         misplaced(node, 'keys nested under "policy"', 'one key with a dot, such as policy.csv'),
       );
-    } else if (holdsPolicyLines(node) || /^(?:policy|scope)/i.test(key) || isServerSetting(key)) {
+    } else if (
+      holdsPolicyLines(node) ||
+      /^(?:policy|scope|default(?:Policy|Role)|matchMode)/i.test(key) ||
+      isServerSetting(key)
+    ) {
       const fix = 'It reads policy.csv, policy.NAME.csv, policy.default, policy.matchMode and scopes here.';
       piece.remarks.push(problemAt(node, 'ignored-key', `Argo CD ignores the key ${quote(key)}.`, fix));
     }
@@ -72,6 +76,11 @@ export function readServerData(reading: Reading, entries: Entries): void {
     } else if (isPolicyKey(key) || isRbacSetting(key)) {
       const message = `Argo CD ignores the key ${quote(key)} in argocd-cm.`;
       reading.piece.remarks.push(problemAt(node, 'ignored-key', message, 'Move it to argocd-rbac-cm.'));
+    } else if (key.startsWith('accounts.')) {
+      const fix = 'It reads accounts.NAME and accounts.NAME.enabled, and a name cannot hold a dot.';
+      reading.piece.remarks.push(
+        problemAt(node, 'ignored-key', `Argo CD ignores the key ${quote(key)}.`, fix),
+      );
     } else if ((key === 'admin' || key === 'accounts') && node.kind === 'mapping') {
       const home = 'one key with dots, such as admin.enabled';
       reading.piece.problems.push(misplaced(node, `keys nested under "${key}"`, home));

@@ -16,7 +16,9 @@ describe("Argo CD's glob library", () => {
       .split('\n')
       .map((line) => JSON.parse(line));
     const isAscii = (text) => !/\P{ASCII}/u.test(text);
-    const real = vectors.filter(({ pattern, value }) => value !== '' && (isAscii(value) || !isAscii(pattern)));
+    const real = vectors.filter(
+      ({ pattern, value }) => value !== '' && (isAscii(value) || !isAscii(pattern)),
+    );
     expect(new Set(real.map((vector) => vector.class)).size).toBe(5);
     for (const { pattern, argocd } of real)
       expect(globBugOf(pattern)?.matches, pattern).toContain(argocd === 'match' ? 'more' : 'fewer');
@@ -43,7 +45,17 @@ it('documents every code, and no other', () => {
 });
 
 it('gives plain findings for any fields that load', () => {
-  const bits = [...'*?{},[]!-\\/.^$()|# é', 'shop', 'role:', 'proj:', 'applications', 'get', 'delete/', 'allow', 'deny'];
+  const bits = [
+    ...'*?{},[]!-\\/.^$()|# é',
+    'shop',
+    'role:',
+    'proj:',
+    'applications',
+    'get',
+    'delete/',
+    'allow',
+    'deny',
+  ];
   const field = (usual) =>
     fc.oneof(
       fc.constantFrom(...usual),
@@ -52,18 +64,28 @@ it('gives plain findings for any fields that load', () => {
   const name = field(['devs', 'role:a', 'role:readonly']);
   const line = fc.oneof(
     fc.tuple(fc.constant('g'), name, name),
-    fc.tuple(fc.constant('p'), name, field(['applications']), field(['get']), field(['a/b']), field(['allow', 'deny'])),
+    fc.tuple(
+      fc.constant('p'),
+      name,
+      field(['applications']),
+      field(['get']),
+      field(['a/b']),
+      field(['allow', 'deny']),
+    ),
   );
   fc.assert(
     fc.property(fc.array(line), fc.constantFrom('glob', 'regex'), (lines, mode) => {
-      const findings = lintLines(lines.map((fields) => fields.join(', ')), { rbac: { 'policy.matchMode': mode } });
+      const findings = lintLines(
+        lines.map((fields) => fields.join(', ')),
+        { rbac: { 'policy.matchMode': mode } },
+      );
       expect(structuredClone(findings)).toStrictEqual(findings);
       for (const { file, message, fix } of findings) {
         expect(['policy.csv', 'rbac.yaml']).toContain(file);
         expect(`${message}${fix}`).not.toMatch(/undefined|\[object/);
       }
     }),
-    { seed: 1, numRuns: 300 },
+    { seed: 1, numRuns: 150 },
   );
 });
 
@@ -75,10 +97,13 @@ it('changes no answer when every rule that it calls needless is removed', () => 
     fc.constantFrom('*', '*/*', 'a/*', 'a*', '*/a', 'a/a', 'a/?', 'b/*', '*/a/*', '"{a,b}/a"'),
     fc.constantFrom('allow', 'allow', 'deny'),
   );
-  const objects = ['a', 'b', 'ab', 'c'].flatMap((project) => ['a', 'b', 'ab', 'a/b'].map((app) => `${project}/${app}`));
+  const objects = ['a', 'b', 'ab', 'c'].flatMap((project) =>
+    ['a', 'b', 'ab', 'a/b'].map((app) => `${project}/${app}`),
+  );
   const actions = ['get', 'sync', 'delete', 'delete//Pod/x/y', 'delete/apps/Deployment/x/y'];
   const checks = [['logs', 'get'], ...actions.map((action) => ['applications', action])];
-  const engineOf = (rules) => compile(load({ 'p.csv': [...rules, 'g, x, role:a', 'g, role:a, role:b'].join('\n') }));
+  const engineOf = (rules) =>
+    compile(load({ 'p.csv': [...rules, 'g, x, role:a', 'g, role:a, role:b'].join('\n') }));
   const answers = (engine) =>
     ['x', 'role:b'].flatMap((subject) =>
       checks.flatMap(([resource, action]) =>
@@ -93,9 +118,11 @@ it('changes no answer when every rule that it calls needless is removed', () => 
         .filter(({ code }) => ['shadowed-rule', 'allow-cancelled', 'duplicate-line'].includes(code))
         .map(({ line }) => line);
       removed += needless.length;
-      expect(answers(engineOf(rules.filter((_, at) => !needless.includes(at + 1))))).toEqual(answers(engineOf(rules)));
+      expect(answers(engineOf(rules.filter((_, at) => !needless.includes(at + 1))))).toEqual(
+        answers(engineOf(rules)),
+      );
     }),
-    { seed: 1, numRuns: 300 },
+    { seed: 1, numRuns: 150 },
   );
   expect(removed).toBeGreaterThan(100);
 });

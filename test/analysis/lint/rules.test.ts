@@ -43,7 +43,7 @@ describe('one rule', () => {
     ['applications, action/restart, shop/*', 'error unknown-action', 'action/apps/Deployment/restart'],
     ['applications, delete/Pod/*, shop/*', 'error unknown-action', 'GROUP/KIND'],
     ['applications, action/app/Deployment/*, shop/*', 'warning unknown-action', 'action/apps/Deployment/*'],
-    ['applications, delete/*/pods/*/*, shop/*', 'warning unknown-action', 'delete/*/Pod/*/*'],
+    ['applications, delete/*/Pods/*/*, shop/*', 'warning unknown-action', 'delete/*/Pod/*/*'],
     ['applications, "{get,list}", shop/*', 'warning unknown-action', 'Write get'],
     ['logs, get, shop', 'error wrong-object', 'shop/*'],
     ['applications, get, Shop/*', 'error wrong-object', 'lower-case'],
@@ -137,36 +137,65 @@ describe('rules together', () => {
   });
 
   it('warns of an allow under a wider deny, but not of a deny under a wider allow', () => {
-    const pair = (allow, deny) => [p(`applications, sync, ${allow}`), p(`applications, sync, ${deny}, deny`), BOUND];
+    const pair = (allow, deny) => [
+      p(`applications, sync, ${allow}`),
+      p(`applications, sync, ${deny}, deny`),
+      BOUND,
+    ];
     expect(loud(lintLines(pair('shop/*', '*/*')))).toEqual(['1 warning allow-cancelled']);
     expect(loud(lintLines(pair('*/*', 'shop/*')))).toEqual([]);
   });
 
   it('finds the one covered rule of a role that holds thousands', () => {
-    const many = Array.from({ length: 3000 }, (_, n) => p(`applications, sync, ${n % 2 ? `p${n}/*` : `*/a${n}`}`));
-    const findings = lintLines([p('applications, sync, p1501/api'), p('applications, sync, x/a2000'), ...many, BOUND]);
-    expect(findings.map(({ line, code }) => `${line} ${code}`)).toEqual(['1 shadowed-rule', '2 shadowed-rule']);
+    const many = Array.from({ length: 3000 }, (_, n) =>
+      p(`applications, sync, ${n % 2 ? `p${n}/*` : `*/a${n}`}`),
+    );
+    const findings = lintLines([
+      p('applications, sync, p1501/api'),
+      p('applications, sync, x/a2000'),
+      ...many,
+      BOUND,
+    ]);
+    expect(findings.map(({ line, code }) => `${line} ${code}`)).toEqual([
+      '1 shadowed-rule',
+      '2 shadowed-rule',
+    ]);
   });
 
   it('notes broad grants, and warns when everyone has them', () => {
-    const lines = [p('exec, create, */*'), p('applications, override, *'), p('logs, get, */*'), p('applications, delete, shop/*')];
-    expect(withCode(lintLines([...lines, BOUND]), 'broad-grant')).toEqual([1, 2, 3].map((n) => `${n} info broad-grant`));
+    const lines = [
+      p('exec, create, */*'),
+      p('applications, override, *'),
+      p('logs, get, */*'),
+      p('applications, delete, shop/*'),
+    ];
+    expect(withCode(lintLines([...lines, BOUND]), 'broad-grant')).toEqual(
+      [1, 2, 3].map((n) => `${n} info broad-grant`),
+    );
     expect(loud(lintLines(lines, { rbac: { 'policy.default': 'role:dev' } }))).toEqual([
       '1 warning broad-grant',
       '2 warning broad-grant',
     ]);
-    expect(loud(lintLines([], { rbac: { 'policy.default': 'role:admin' } }))).toEqual(['6 warning broad-grant']);
+    expect(loud(lintLines([], { rbac: { 'policy.default': 'role:admin' } }))).toEqual([
+      '6 warning broad-grant',
+    ]);
   });
 
   it('says nothing of Argo CD 3.0 once logs and child resources are provided for', () => {
     const lines = [p('applications, get, shop/*'), p('applications, delete, shop/*'), BOUND];
-    expect(lintLines([...lines, p('logs, get, shop/*'), p('applications, delete/*/Pod/*/*, shop/*')])).toEqual([]);
+    expect(
+      lintLines([...lines, p('logs, get, shop/*'), p('applications, delete/*/Pod/*/*, shop/*')]),
+    ).toEqual([]);
     const cm = { 'server.rbac.disableApplicationFineGrainedRBACInheritance': 'false' };
     expect(lintLines(lines, { cm, rbac: { 'policy.default': 'role:readonly' } })).toEqual([]);
   });
 
   it('notes that a plain deny leaves child resources open to *', () => {
-    const findings = lintLines([p('applications, *, shop/*'), p('applications, delete, shop/*, deny'), BOUND]);
+    const findings = lintLines([
+      p('applications, *, shop/*'),
+      p('applications, delete, shop/*, deny'),
+      BOUND,
+    ]);
     expect(withCode(findings, 'child-resources')).toEqual(['2 info child-resources']);
   });
 });
