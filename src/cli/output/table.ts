@@ -15,7 +15,7 @@ export function widthOf(text: string): number {
 }
 
 /** One very long cell overflows, so that it does not pad every other row. */
-const WIDEST_COLUMN = 72;
+const WIDEST_COLUMN = 96;
 
 /** The rows as lines, with their columns aligned. Rows may differ in length. */
 export function tableLines(

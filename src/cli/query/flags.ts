@@ -1,0 +1,73 @@
+import { Option, type Command } from 'commander';
+import { collect, parseBoolean } from '../flag-values.ts';
+import { addSourceFlags, type SourceFlags } from '../source-flags.ts';
+
+export interface QueryFlags extends SourceFlags {
+  readonly policyFile?: readonly string[];
+  /** Short for `--namespace`. */
+  readonly n?: string;
+  readonly defaultRole?: string;
+  readonly useBuiltinPolicy: boolean;
+  readonly strict?: boolean;
+  readonly quiet?: boolean;
+  readonly format: string;
+
+  readonly group?: readonly string[];
+  readonly claims?: readonly string[];
+  readonly anonymous?: boolean;
+  readonly subject?: readonly string[];
+  readonly user?: readonly string[];
+  readonly kind?: readonly string[];
+
+  readonly project?: readonly string[];
+  readonly object?: readonly string[];
+  readonly operation?: readonly string[];
+}
+
+const GO_INITIALS: Readonly<Record<string, string>> = { t: 'true', f: 'false' };
+
+/** A switch as Argo CD's CLI reads it: `--x` or `--x=false`, and never with the next word as its value. */
+export function addGoSwitch(command: Command, flags: string, description: string, initial: boolean): void {
+  const option = new Option(`${flags} [=false]`, description)
+    .default(initial)
+    .argParser((text) => parseBoolean(text.length === 1 ? (GO_INITIALS[text.toLowerCase()] ?? text) : text));
+  option.flags = `${flags}${initial ? '[=false]' : ''}`;
+  command.addOption(option);
+  const parseOptions = command.parseOptions.bind(command);
+  command.parseOptions = (words) => {
+    const end = words.includes('--') ? words.indexOf('--') : words.length;
+    const isBare = (word: string, at: number): boolean =>
+      at < end && (word === option.long || word === option.short);
+    return parseOptions(words.map((word, at) => (isBare(word, at) ? `${option.long}=true` : word)));
+  };
+}
+
+/** The usual sources, and the flags that scripts written for `argocd admin settings rbac` pass. */
+export function addPolicyFlags(command: Command): void {
+  addSourceFlags(command);
+  command
+    .optionsGroup('Policy:')
+    .option('--policy-file <path>', 'the same as --policy', collect)
+    .addOption(new Option('-n <name>').hideHelp())
+    .option('--default-role <name>', 'use this in place of policy.default');
+  addGoSwitch(command, '--use-builtin-policy', 'include role:admin and role:readonly', true);
+  command.optionsGroup('Options:');
+}
+
+export function addPrincipalFlags(command: Command): void {
+  command
+    .optionsGroup('Who asks:')
+    .option('--group <name>', 'a group that the subject is in; repeatable', collect)
+    .option('--claims <json|file>', "a token's claims, in place of the subject and groups", collect)
+    .option('--anonymous', 'a caller who has not signed in, in place of the subject')
+    .optionsGroup('Options:');
+}
+
+export function addColumnFlags(command: Command): void {
+  command
+    .optionsGroup('Columns (repeatable; every project and operation if there are none):')
+    .option('--project <name>', 'all that is in this project', collect)
+    .option('--object <name>', 'this one object, such as payments/api', collect)
+    .option('--operation <resource[:action]>', 'such as applications:sync, or exec', collect)
+    .optionsGroup('Options:');
+}

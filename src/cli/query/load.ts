@@ -1,0 +1,27 @@
+import { compile } from '../../engine/compile.ts';
+import { BUILTIN_FILE, type Origin } from '../../policy/model.ts';
+import { finish } from '../../policy/steps.ts';
+import { revisionOf } from '../../runtime/revision.ts';
+import type { Snapshot } from '../../runtime/snapshot.ts';
+import { snapshotFor } from '../source-flags.ts';
+import type { QueryFlags } from './flags.ts';
+
+export type Loaded = Pick<Snapshot, 'engine' | 'revision' | 'documents'>;
+
+/** The policy that the flags name, as `--default-role` and `--use-builtin-policy` amend it. */
+export async function loadFor(flags: QueryFlags): Promise<Loaded> {
+  const paths = [...(flags.policy ?? []), ...(flags.policyFile ?? [])];
+  const snapshot = await snapshotFor({ ...flags, policy: paths, namespace: flags.namespace ?? flags.n });
+  if (!flags.defaultRole && flags.useBuiltinPolicy) return snapshot;
+
+  const { policy, semantics, directGroupGrants } = snapshot.engine;
+  const isKept = ({ file }: Origin): boolean => flags.useBuiltinPolicy || file !== BUILTIN_FILE;
+  const amended = {
+    ...policy,
+    rules: policy.rules.filter(isKept),
+    bindings: policy.bindings.filter(isKept),
+    settings: { ...policy.settings, defaultRole: flags.defaultRole || policy.settings.defaultRole },
+  };
+  const engine = compile(amended, { semantics, directGroupGrants });
+  return { engine, revision: finish(revisionOf(amended)), documents: snapshot.documents };
+}

@@ -1,0 +1,88 @@
+import type { Cell } from '../../../analysis/matrix/model.ts';
+import type { Semantics } from '../../../engine/request.ts';
+import { counted, oneLine } from '../../output/style.ts';
+import { cellText, scopeText } from '../wording.ts';
+import { STYLES } from './html-styles.ts';
+import {
+  DIFFERENCE_NOTE,
+  differingCells,
+  glyphOf,
+  GLYPHS,
+  kindLabel,
+  OMISSION_NOTE,
+  type Report,
+  resourceRuns,
+  type Sheet,
+  sheetsOf,
+  unlistedIn,
+} from './report.ts';
+
+const MOST_SOURCES_NAMED = 8;
+
+const escaped = (text: string): string =>
+  oneLine(text).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+
+function cellHtml(cell: Cell, semantics: Semantics): string {
+  const classes = cell[semantics] + (cell.argocdOnly ? ' differs' : '');
+  return `<td class="${classes}" title="${cellText(cell, semantics)}">${glyphOf(cell, semantics)}</td>`;
+}
+
+function* sheetLines({ scope, operations, rows }: Sheet, id: number, semantics: Semantics): Iterable<string> {
+  const runs = resourceRuns(operations);
+  const GAP = '<td class="gap"></td>';
+  yield `<section id="s${id}"><h2>${escaped(scopeText(scope))}</h2><div class="scroll" tabindex="0"><table>`;
+  const resources = runs.map(
+    ({ resource, actions }) =>
+      `<th class="resource" scope="colgroup" colspan="${actions.length}">${escaped(resource)}</th>`,
+  );
+  const actions = runs.map((run) =>
+    run.actions
+      .map((action) => `<th class="action" scope="col"><span>${escaped(action)}</span></th>`)
+      .join(''),
+  );
+  yield `<thead><tr><td></td>${resources.join(GAP)}</tr><tr><td></td>${actions.join(GAP)}</tr></thead><tbody>`;
+  for (const { identity, cells } of rows) {
+    const blocks = runs.map(({ start, actions: { length } }) =>
+      cells
+        .slice(start, start + length)
+        .map((cell) => cellHtml(cell, semantics))
+        .join(''),
+    );
+    yield `<tr><th scope="row"><small>${kindLabel(identity)}</small> ${escaped(identity.name)}</th>${blocks.join(GAP)}</tr>`;
+  }
+  yield '</tbody></table></div></section>';
+}
+
+/** One page with no script, which loads nothing. */
+export function* htmlLines(report: Report): Iterable<string> {
+  const { matrix, revision, sources } = report;
+  const { semantics } = matrix;
+  const differing = differingCells(matrix);
+  const more = sources.length - MOST_SOURCES_NAMED;
+  const key = Object.entries(GLYPHS).map(
+    ([coverage, glyph]) => `<li><b class="${coverage}">${glyph}</b>${coverage}</li>`,
+  );
+  yield `<!doctype html>
+<html lang="en"><head><meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>Access matrix ${revision}</title><style>${STYLES}</style></head>
+<body><header><h1>Access matrix</h1><dl>
+<div><dt>Revision</dt><dd><code>${revision}</code></dd></div>
+<div><dt>Semantics</dt><dd>${semantics}</dd></div>
+<div><dt>Identities</dt><dd>${matrix.rows.length}</dd></div>
+<div><dt>Sources</dt><dd>${escaped(sources.slice(0, MOST_SOURCES_NAMED).join(', '))}${more > 0 ? ` and ${more} more` : ''}</dd></div>
+</dl><ul class="key">${key.join('')}<li><b class="none differs">!</b>${DIFFERENCE_NOTE}: ${counted(differing, 'cell')}</li></ul>
+<p>A cell covers every name that could exist there, not only today's. ${report.firstNamedRow > 0 ? OMISSION_NOTE : ''}</p><nav aria-label="Tables">`;
+  for (const [id, { scope }] of matrix.sections.entries())
+    yield `<a href="#s${id}">${escaped('name' in scope ? scope.name : scopeText(scope))}</a>`;
+  yield '</nav></header><main>';
+  let id = 0;
+  for (const sheet of sheetsOf(report)) yield* sheetLines(sheet, id++, semantics);
+  const unlisted = unlistedIn(report).map(
+    ({ kind, name }) => `<li><small>${kind}</small> ${escaped(name)}</li>`,
+  );
+  if (unlisted.length > 0)
+    yield* ['<section><h2>The same as everyone throughout</h2><ul>', ...unlisted, '</ul></section>'];
+  yield '</main></body></html>';
+}

@@ -1,0 +1,101 @@
+import {
+  type Access,
+  type PermissionRule,
+  type Permissions,
+  permissionsOf,
+} from '../../analysis/access/permissions.ts';
+import { strangerTo } from '../../analysis/identities.ts';
+import type { Semantics } from '../../engine/request.ts';
+import { groupBy } from '../../policy/group-by.ts';
+import { usageError } from '../exit.ts';
+import { oneLine, type Style, styleFor } from '../output/style.ts';
+import { type Cell, tableLines } from '../output/table.ts';
+import { writeJson, writeLines } from '../output/write.ts';
+import { columnsFrom } from './columns.ts';
+import type { QueryFlags } from './flags.ts';
+import { loadFor } from './load.ts';
+import { principalFrom } from './request.ts';
+import { cellText, chainText, identityText, placeCell, scopeText, stampText } from './wording.ts';
+
+const MOST_PROJECTS_NAMED = 12;
+
+const WHY_IGNORED: Record<NonNullable<PermissionRule['ignored']>, string> = {
+  'unbound-group': 'ignored: no g line starts with the group',
+  'broken-project': 'ignored: the AppProject has a bad line',
+  'wrong-project': "ignored: this is another project's token",
+};
+
+export async function listPermissions(subject: string | undefined, flags: QueryFlags): Promise<void> {
+  if (subject === undefined && !flags.group && !flags.claims && !flags.anonymous) {
+    throw usageError('Nobody was named.', 'Give a subject, --group, --claims or --anonymous.');
+  }
+  const [named, columns] = [principalFrom(subject, flags), columnsFrom(flags)];
+  const { engine, revision } = await loadFor(flags);
+  const isAnyMember = subject === undefined && flags.group !== undefined;
+  const permissions = permissionsOf(
+    engine,
+    isAnyMember ? { ...named, subject: strangerTo(engine) } : named,
+    columns,
+  );
+  if (flags.format === 'json') return writeJson({ revision, ...permissions });
+
+  const { groups } = permissions;
+  const who = isAnyMember ? 'a user' : permissions.subject || 'an anonymous caller';
+  await writeLines(
+    permissionLines(
+      permissions,
+      groups.length > 0 ? `${who} in ${groups.join(', ')}` : who,
+      revision,
+      styleFor(),
+    ),
+  );
+}
+
+function scopesText({ scopes }: Access): string {
+  const names = scopes.flatMap((scope) => (scope.kind === 'project' ? [scope.name] : []));
+  const more = names.length - MOST_PROJECTS_NAMED;
+  const listed = names.slice(0, MOST_PROJECTS_NAMED).join(', ') + (more > 0 ? ` and ${more} more` : '');
+  const projects = names.length > 0 ? [`${names.length > 1 ? 'projects' : 'project'} ${listed}`] : [];
+  return [...projects, ...scopes.filter(({ kind }) => kind !== 'project').map(scopeText)].join('; ');
+}
+
+function accessRows({ operations }: Access, semantics: Semantics, style: Style): Cell[][] {
+  return [...groupBy(operations, ({ resource }) => resource)].flatMap(([resource, own]) =>
+    [...groupBy(own, (cell) => cellText(cell, semantics))]
+      .sort(([a], [b]) => a.localeCompare(b))
+      .map(([text, alike], index) => [
+        index === 0 ? resource : '',
+        { text, paint: alike[0]!.argocdOnly ? style.red : text === 'all' ? style.green : style.yellow },
+        alike.map(({ action }) => action).join(', '),
+      ]),
+  );
+}
+
+function* permissionLines(
+  { semantics, access, rules }: Permissions,
+  who: string,
+  revision: string,
+  style: Style,
+): Iterable<string> {
+  yield `${style.bold(`Permissions of ${oneLine(who)}`)}  ${style.dim(stampText(revision, semantics))}`;
+  if (access.length === 0) yield* ['', '  None.'];
+  for (const one of access) {
+    yield* [
+      '',
+      style.bold(oneLine(scopesText(one))),
+      ...tableLines(accessRows(one, semantics, style), { indent: '  ' }),
+    ];
+  }
+  const routeOf = (rule: PermissionRule): string =>
+    [identityText(rule.identity), chainText(rule), rule.project && `in AppProject ${rule.project}`]
+      .filter(Boolean)
+      .join(' ');
+  for (const [route, held] of groupBy(rules, routeOf)) {
+    const rows = held.map((rule): Cell[] => [
+      { text: rule.text, paint: rule.effect === 'deny' ? style.red : String },
+      placeCell(rule, style),
+      { text: rule.ignored ? WHY_IGNORED[rule.ignored] : '', paint: style.yellow },
+    ]);
+    yield* ['', style.cyan(`Rules of ${oneLine(route)}`), ...tableLines(rows, { indent: '  ' })];
+  }
+}

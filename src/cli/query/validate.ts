@@ -1,0 +1,72 @@
+import { statSync } from 'node:fs';
+import type { SourceDocument } from '../../policy/model.ts';
+import { InputError, type Problem, quote } from '../../policy/problem.ts';
+import { readPaths } from '../../sources/files.ts';
+import { EXIT } from '../exit.ts';
+import { diagnosticLines, type Severity, sourceLineFinder } from '../output/source.ts';
+import { counted, styleFor } from '../output/style.ts';
+import { writeJson, writeLines } from '../output/write.ts';
+import type { QueryFlags } from './flags.ts';
+import { loadFor } from './load.ts';
+
+interface Validation {
+  readonly revision?: string;
+  readonly problems: readonly Problem[];
+  readonly warnings: readonly Problem[];
+  readonly documents: readonly SourceDocument[];
+}
+
+const MOST_SHOWN = 100;
+
+/** A failed load keeps no text, so the files are read again for their lines. A pipe cannot be. */
+async function filesNamedIn(problems: readonly Problem[]): Promise<SourceDocument[]> {
+  const files = new Set(
+    problems.slice(0, MOST_SHOWN).flatMap(({ file, line }) => (file && line ? [file] : [])),
+  );
+  try {
+    return await readPaths([...files].filter((file) => statSync(file, { throwIfNoEntry: false })?.isFile()));
+  } catch {
+    return [];
+  }
+}
+
+async function validationOf(flags: QueryFlags): Promise<Validation> {
+  try {
+    const { engine, revision, documents } = await loadFor(flags);
+    const problems = [...engine.policy.projects.values()].flatMap(({ name, problems: own }) =>
+      own.map((one) => ({
+        ...one,
+        message: `${one.message} Argo CD drops every rule of AppProject ${quote(name)}.`,
+      })),
+    );
+    return { revision, problems, warnings: engine.policy.remarks, documents };
+  } catch (error) {
+    if (!(error instanceof InputError) || error.problems[0]?.code === 'bad-usage') throw error;
+    return { problems: error.problems, warnings: [], documents: await filesNamedIn(error.problems) };
+  }
+}
+
+export async function validate(flags: QueryFlags): Promise<void> {
+  const { documents, ...validation } = await validationOf(flags);
+  const { problems, warnings } = validation;
+  const valid = problems.length === 0;
+  process.exitCode = valid ? EXIT.yes : EXIT.no;
+  if (flags.quiet) return;
+  if (flags.format === 'json') return writeJson({ valid, ...validation });
+
+  const textAt = sourceLineFinder(documents);
+  const shown = (list: readonly Problem[], severity: Severity, stream: NodeJS.WriteStream): string[] => [
+    ...list
+      .slice(0, MOST_SHOWN)
+      .flatMap((one) => ['', ...diagnosticLines({ ...one, severity, text: textAt(one) }, styleFor(stream))]),
+    ...(list.length > MOST_SHOWN
+      ? ['', `… and ${list.length - MOST_SHOWN} more. --format json lists them all.`]
+      : []),
+  ];
+  const style = styleFor();
+  const verdict = valid
+    ? style.green('Policy is valid.')
+    : style.red(`Policy is invalid: ${counted(problems.length, 'problem')}.`);
+  await writeLines([verdict, ...shown(problems, 'error', process.stdout)]);
+  await writeLines(shown(warnings, 'warning', process.stderr), process.stderr);
+}

@@ -1,0 +1,82 @@
+import type { HeldRule } from '../../analysis/access/held-rule.ts';
+import { type Denied, type Grantee, whoCan, type WhoCan } from '../../analysis/access/who-can.ts';
+import { placeText } from '../output/source.ts';
+import { oneLine, type Style, styleFor } from '../output/style.ts';
+import { type Cell, tableLines } from '../output/table.ts';
+import { writeJson, writeLines } from '../output/write.ts';
+import type { QueryFlags } from './flags.ts';
+import { loadFor } from './load.ts';
+import { checkFrom } from './request.ts';
+import { chainText, checkText, placeCell, sentencesOf, stampText } from './wording.ts';
+
+const MOST_LOOKALIKES_SHOWN = 5;
+
+export async function listWhoCan(words: readonly string[], flags: QueryFlags): Promise<void> {
+  const check = checkFrom(words, flags);
+  const { engine, revision } = await loadFor(flags);
+  const answer = whoCan(engine, check);
+  if (flags.format === 'json') await writeJson({ revision, ...answer });
+  else await writeLines(answerLines(answer, revision, engine.policy.settings.defaultRole, styleFor()));
+  if (check.object.includes('*')) {
+    const note = `The object ${check.object} was taken as one name, so a grant on only some names is not listed. rbacd matrix covers them all.`;
+    await writeLines([oneLine(note)], process.stderr);
+  }
+}
+
+function routeText({ kind }: Grantee | Denied, rule: HeldRule, defaultRole: string): string {
+  if (kind !== 'everyone' && kind !== 'anonymous') return chainText(rule) || 'directly';
+  const isDefault = defaultRole !== '' && (rule.chain[0]?.member ?? rule.holder) === defaultRole;
+  return `${isDefault ? `as the default role ${defaultRole}` : 'as the empty subject'} ${chainText(rule)}`.trimEnd();
+}
+
+function* answerLines(answer: WhoCan, revision: string, defaultRole: string, style: Style): Iterable<string> {
+  const { semantics, check, grantees, denied, lookalikeGroups } = answer;
+  const listed = (entries: readonly (Grantee | Denied)[], paint: (text: string) => string): string[] => {
+    const rows = entries.flatMap((entry) =>
+      entry.rules.map((rule, index): Cell[] => [
+        { text: index > 0 || entry.kind === entry.name ? '' : entry.kind, paint: style.dim },
+        { text: index > 0 ? '' : entry.name, paint },
+        routeText(entry, rule, defaultRole),
+        placeCell(rule, style),
+      ]),
+    );
+    return tableLines(rows, { indent: '  ' });
+  };
+
+  yield `${style.bold(`Who can ${oneLine(checkText(check))}`)}  ${style.dim(stampText(revision, semantics))}`;
+  const agreed = grantees.filter(({ argocdOnly }) => !argocdOnly);
+  const argocdOnly = grantees.filter((grantee) => grantee.argocdOnly);
+  yield '';
+  yield* agreed.length > 0
+    ? listed(agreed, style.green)
+    : [argocdOnly.length > 0 ? '  Nobody under strict.' : '  Nobody.'];
+  if (argocdOnly.length > 0) {
+    yield* [
+      '',
+      style.bold(style.yellow('Allowed by Argo CD, refused by strict')),
+      ...listed(argocdOnly, style.yellow),
+    ];
+    for (const why of new Set(argocdOnly.map((grantee) => grantee.argocdOnly!)))
+      yield* sentencesOf(why).map((sentence) => `  ${style.dim(sentence)}`);
+  }
+  if (denied.length > 0) yield* ['', style.bold('Refused by a deny'), ...listed(denied, style.red)];
+
+  const rules = new Map(
+    [...grantees, ...denied].flatMap((entry) =>
+      entry.rules.map((rule) => [placeText(rule) + rule.text, rule]),
+    ),
+  );
+  if (rules.size > 0) {
+    const rows = [...rules.values()].map((rule) => [placeCell(rule, style), rule.text]);
+    yield* ['', style.bold('Rules'), ...tableLines(rows, { indent: '  ' })];
+  }
+  if (lookalikeGroups.length > 0) {
+    const more = lookalikeGroups.length - MOST_LOOKALIKES_SHOWN;
+    const names =
+      lookalikeGroups.slice(0, MOST_LOOKALIKES_SHOWN).join(', ') + (more > 0 ? ` and ${more} more` : '');
+    yield* [
+      '',
+      style.dim(oneLine(`Argo CD would also allow a group that took one of these names: ${names}.`)),
+    ];
+  }
+}

@@ -1,0 +1,49 @@
+import type { HeldRule } from '../../analysis/access/held-rule.ts';
+import type { Cell, Operation, Scope } from '../../analysis/matrix/model.ts';
+import type { Identity } from '../../engine/explanation.ts';
+import type { Check, Semantics } from '../../engine/request.ts';
+import type { PolicyLine } from '../../policy/model.ts';
+import { placeText } from '../output/source.ts';
+import { oneLine, type Style } from '../output/style.ts';
+import type { Cell as TableCell } from '../output/table.ts';
+
+/** The engine's account of a difference, a sentence to a line. */
+export const sentencesOf = (text: string): string[] =>
+  oneLine(text).split(/(?<=\.) (?=Strict |Argo CD |That )/);
+
+// None of the text below is safe to print until a table or `oneLine` has had it.
+
+export const stampText = (revision: string, semantics: Semantics): string =>
+  `revision ${revision}, ${semantics} semantics`;
+
+export const checkText = ({ action, resource, object }: Check): string =>
+  `${action} ${resource} ${object}`.trimEnd();
+
+export const operationText = ({ resource, action }: Operation): string => `${resource} ${action}`;
+
+export function identityText({ kind, name, claim }: Identity): string {
+  if (kind === 'everyone') return 'everyone';
+  const source = claim === undefined ? '' : ` (claim ${claim})`;
+  return `${kind.replace('-', ' ')} ${name === '' ? '""' : name}${source}`;
+}
+
+export function scopeText(scope: Scope): string {
+  if ('name' in scope) return `${scope.kind} ${scope.name}`;
+  return scope.kind === 'global' ? 'outside projects' : 'any other project';
+}
+
+/** `some`, or `none (Argo CD: all)` where the two semantics differ. */
+export function cellText({ strict, argocd, argocdOnly }: Cell, semantics: Semantics): string {
+  if (!argocdOnly) return semantics === 'strict' ? strict : argocd;
+  return semantics === 'strict'
+    ? `${strict} (Argo CD: ${argocd === strict ? 'more' : argocd})`
+    : `${argocd} (strict: ${argocd === strict ? 'less' : strict})`;
+}
+
+/** The roles on the way to a rule: `→ role:a → role:b`. */
+export const chainText = ({ chain }: HeldRule): string => chain.map(({ role }) => `→ ${role}`).join(' ');
+
+export const placeCell = (line: PolicyLine, style: Style): TableCell => ({
+  text: placeText(line),
+  paint: style.dim,
+});
