@@ -15,7 +15,6 @@ const schema = {
     "The end user's token is in `Authorization` or Argo CD's cookie, " +
     `so the API token goes in \`${API_TOKEN_HEADER}\`. Every method is taken, and no body is read. ` +
     'Missing or bad credentials get 401; a refusal, an ambiguous path or no route gets 403.',
-  security: [],
   response: {
     200: Type.Null({
       description: 'Allowed.',
