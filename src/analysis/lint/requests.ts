@@ -2,6 +2,7 @@ import type { Check } from '../../engine/request.ts';
 import { fitsShape, type Shape } from '../../patterns/outline.ts';
 import type { Pattern } from '../../patterns/pattern.ts';
 import { Budget, contains, findRequest, type Region, type SearchResult } from '../prover/search.ts';
+import { guess } from './guess.ts';
 import { remembered } from './remembered.ts';
 import { APPLICATION, type Form, objectsIn, type Verb, VERBS } from './verbs.ts';
 
@@ -9,19 +10,8 @@ import { APPLICATION, type Form, objectsIn, type Verb, VERBS } from './verbs.ts'
 const STEPS_AT_LEAST = 6_000_000;
 const STEPS_PER_RULE = 400;
 const STEPS_PER_SEARCH = 300_000;
-const MOST_SHAPES_TRIED = 4;
 
 const NONE: SearchResult = { kind: 'none' };
-
-function guess(pattern: Pattern, form: Form): string | undefined {
-  for (const shape of pattern.shapes.slice(0, MOST_SHAPES_TRIED)) {
-    for (const filler of form.fillers) {
-      const value = shape.join(filler);
-      if (form.regex.test(value) && pattern.matches(value)) return value;
-    }
-  }
-  return undefined;
-}
 
 /** True only if `outer` matches every value of the form that `inner` does. It knows just the common cases. */
 function plainlyCovers(outer: Pattern, inner: Pattern, form: Form): boolean {

@@ -2,8 +2,8 @@ import { isLintCode } from '../../analysis/lint/finding.ts';
 import { type Finding, lint, loadFindings, SEVERITIES, type Severity } from '../../analysis/lint/lint.ts';
 import type { SourceDocument } from '../../policy/model.ts';
 import { InputError, quote } from '../../policy/problem.ts';
-import { fileSource } from '../../sources/files.ts';
 import { EXIT, usageError } from '../exit.ts';
+import { filesNamedIn } from '../output/failed-files.ts';
 import { styleFor } from '../output/style.ts';
 import { writeJson, writeLines } from '../output/write.ts';
 import { snapshotFor, type SourceFlags } from '../source-flags.ts';
@@ -44,13 +44,7 @@ async function lintSources(flags: LintFlags): Promise<Outcome> {
     return { findings: lint(engine), documents, revision };
   } catch (error) {
     if (!(error instanceof InputError) || error.problems[0]?.code === 'bad-usage') throw error;
-    // Only to show the bad lines, which the findings can do without.
-    const documents =
-      flags.format === 'text'
-        ? await fileSource(flags.policy ?? [])
-            .read()
-            .catch(() => [])
-        : [];
+    const documents = flags.format === 'text' ? await filesNamedIn(error.problems) : [];
     return { findings: loadFindings(error.problems), documents };
   }
 }

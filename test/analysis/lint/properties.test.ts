@@ -46,7 +46,7 @@ it('documents every code, and no other', () => {
 
 it('gives plain findings for any fields that load', () => {
   const bits = [
-    ...'*?{},[]!-\\/.^$()|# é',
+    ...Array.from('*?{},[]!-\\/.^$()|# é'),
     'shop',
     'role:',
     'proj:',

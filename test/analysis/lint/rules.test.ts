@@ -190,6 +190,12 @@ describe('rules together', () => {
     expect(lintLines(lines, { cm, rbac: { 'policy.default': 'role:readonly' } })).toEqual([]);
   });
 
+  it('suggests lines that can be pasted', () => {
+    const lines = [p('applications, get, "{shop,bank}/*"'), BOUND];
+    const [{ fix }] = lintLines(lines);
+    expect(lintLines([...lines, fix.split('add: ')[1]])).toEqual([]);
+  });
+
   it('notes that a plain deny leaves child resources open to *', () => {
     const findings = lintLines([
       p('applications, *, shop/*'),

@@ -3,6 +3,7 @@ import type { Binding, Origin, Policy, Rule } from '../../../policy/model.ts';
 import { quote } from '../../../policy/problem.ts';
 import { finding, type Finding, isWritten } from '../finding.ts';
 import { isRoleName } from '../role-graph.ts';
+import { lineOf } from '../suggest.ts';
 import type { Survey } from '../survey.ts';
 
 const PATTERN = /\*|^\^.*\$$|\{[^{},]*,[^{}]*\}/s;
@@ -51,7 +52,7 @@ function grantWithoutBinding(survey: Survey, rule: Rule): Finding | undefined {
   const project = `proj:${rule.object.split('/')[0]}:`;
   if (graph.byMember.get(subject)?.some(({ role }) => role.startsWith(project))) return undefined;
   const message = `${quote(subject)} is not a declared local account and starts no global g line, so Argo CD skips this rule if it is a group or an email address.`;
-  const fix = `Give the rule to a role, and add: g, ${subject}, role:NAME. For a local account, lint argocd-cm too.`;
+  const fix = `Give the rule to a role, and add: ${lineOf('g', subject, 'role:NAME')}. For a local account, lint argocd-cm too.`;
   return finding('warning', 'grant-without-binding', rule, message, fix);
 }
 
@@ -60,7 +61,11 @@ function hasRbacConfigMap({ writtenSettings, rules, bindings }: Policy): boolean
   const isInManifest = (at: Origin | undefined): boolean =>
     at !== undefined && isWritten(at) && formatOfName(at.file) !== 'csv';
   const keys = ['scopes', 'policy.default', 'policy.matchMode'];
-  return keys.some((key) => writtenSettings.has(key)) || isInManifest(rules.at(-1)) || isInManifest(bindings.at(-1));
+  return (
+    keys.some((key) => writtenSettings.has(key)) ||
+    isInManifest(rules.at(-1)) ||
+    isInManifest(bindings.at(-1))
+  );
 }
 
 function outsideScopes({ policy, graph }: Survey, at: Origin, name: string): Finding | undefined {
@@ -71,7 +76,8 @@ function outsideScopes({ policy, graph }: Survey, at: Origin, name: string): Fin
   const related = setting ? [setting] : [];
   if (EMAIL.test(name)) {
     if (scopes.some(suppliesEmail)) return undefined;
-    const severity = scopes.length === 0 || (hasRbacConfigMap(policy) && !MAILING_LIST.test(name)) ? 'warning' : 'info';
+    const severity =
+      scopes.length === 0 || (hasRbacConfigMap(policy) && !MAILING_LIST.test(name)) ? 'warning' : 'info';
     const message = `${quote(name)} is an email address, but ${said}, so it matches only a group or a sub of that name.`;
     const fix = `If it is a user's address, set scopes to '[${[...scopes, 'email'].join(', ')}]'.`;
     return finding(severity, 'subject-outside-scopes', at, message, fix, related);

@@ -5,7 +5,7 @@ import { quote } from '../../../policy/problem.ts';
 import { cite, finding, type Finding, isWritten } from '../finding.ts';
 import { remembered } from '../remembered.ts';
 import { isRoleName } from '../role-graph.ts';
-import { closest } from '../suggest.ts';
+import { closest, lineOf } from '../suggest.ts';
 import type { Survey } from '../survey.ts';
 
 /** Roles that are empty on purpose. */
@@ -38,7 +38,7 @@ function* undefinedRoles(survey: Survey): Generator<Finding> {
     const meant = suggest(role);
     const fix =
       member?.startsWith('role:') && !isRoleName(role)
-        ? `The member comes first: g, ${role}, ${member}`
+        ? `The member comes first: ${lineOf('g', role, member)}`
         : meant
           ? `Write ${meant}, if that is the role meant.`
           : `Add p lines for it, or ${member === undefined ? "set policy.default to ''" : 'remove this line'}.`;
@@ -95,7 +95,13 @@ function* unboundRoles(survey: Survey): Generator<Finding> {
     if (reached.has(role)) continue;
     reach(role);
     const message = `No one holds ${quote(role)}: no group, user or account has a g line to it, and it is not the default role.`;
-    yield finding('warning', 'unbound-role', at, message, `Add: g, GROUP, ${role}. Or remove the role.`);
+    yield finding(
+      'warning',
+      'unbound-role',
+      at,
+      message,
+      `Bind it with ${lineOf('g', 'GROUP', role)}, or remove it.`,
+    );
   }
 }
 
@@ -126,14 +132,13 @@ function* deepChains(survey: Survey): Generator<Finding> {
       continue;
     }
     const chains = walkChains([start], follow);
-    for (const binding of [...chains.keys()].flatMap(follow)) {
-      if (chains.has(binding.role) || reported.has(binding)) continue;
-      reported.add(binding);
-      const first = graph.byMember.get(start)![0]!;
-      const message = `${quote(start)} (${cite(first)}) does not hold ${quote(binding.role)}: that is ${MAX_ROLE_DEPTH + 1} g lines away, and Argo CD follows ${MAX_ROLE_DEPTH}.`;
-      const at = isWritten(binding) ? binding : first;
-      yield finding('error', 'chain-too-deep', at, message, `Add: g, ${start}, ${binding.role}`, [first]);
-    }
+    const binding = [...chains.keys()].flatMap(follow).find(({ role }) => !chains.has(role));
+    if (binding === undefined || reported.has(binding)) continue;
+    reported.add(binding);
+    const first = graph.byMember.get(start)![0]!;
+    const message = `${quote(start)} (${cite(first)}) does not hold ${quote(binding.role)}: that is ${MAX_ROLE_DEPTH + 1} g lines away, and Argo CD follows ${MAX_ROLE_DEPTH}.`;
+    const fix = `Add: ${lineOf('g', start, binding.role)}`;
+    yield finding('error', 'chain-too-deep', isWritten(binding) ? binding : first, message, fix, [first]);
   }
 }
 

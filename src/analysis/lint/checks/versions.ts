@@ -2,6 +2,7 @@ import { quote } from '../../../policy/problem.ts';
 import { finding, type Finding } from '../finding.ts';
 import type { Effect, Holdings } from '../holdings.ts';
 import type { LiveRule } from '../rule-index.ts';
+import { lineOf } from '../suggest.ts';
 import { type Verb, verbNamed } from '../verbs.ts';
 
 const [GET, SYNC, ROLLBACK] = ['get', 'sync', 'rollback'].map((action) => verbNamed('applications', action));
@@ -35,7 +36,7 @@ function missingLogs(holdings: Holdings, { rule, project }: LiveRule): Finding |
     'logs-not-granted',
     rule,
     message,
-    `If it should, add: p, ${subject}, logs, get, ${object}, allow`,
+    `If it should, add: ${lineOf('p', subject, 'logs', 'get', object, 'allow')}`,
   );
 }
 
@@ -47,6 +48,7 @@ function childResources(
 ): Finding | undefined {
   const { subject, object, effect } = live.rule;
   const wanted = effect === 'allow' ? `${children.action}*/Pod/*/*` : `${children.action}*`;
+  const written = live.object.mode === 'regex' ? `^${wanted.replaceAll('*', '.*')}$` : wanted;
   if (effect === 'allow') {
     // An author who has written any rule for child resources knows the difference.
     if (PARENTS.some((parent) => getsSomehow(holdings, subject, parent.children))) return undefined;
@@ -61,7 +63,7 @@ function childResources(
     'child-resources',
     live.rule,
     message,
-    `For those, add: p, ${subject}, applications, ${wanted}, ${object}, ${effect}`,
+    `For those, add: ${lineOf('p', subject, 'applications', written, object, effect)}`,
   );
 }
 
