@@ -1,8 +1,8 @@
 import type { Semantics } from '../../engine/request.ts';
-import { among, amongChosen, and, type Formula, not, or, type Quantifier } from '../prover/formula.ts';
+import { among, amongChosen, and, type Formula, not, withChosen } from '../prover/formula.ts';
 import type { Area } from '../prover/judge.ts';
 import type { Member } from '../prover/members.ts';
-import { isToken, type Place, type Prover } from '../prover/prover.ts';
+import { isToken, keepsCompany, type Place, type Prover } from '../prover/prover.ts';
 import { EVERY_REQUEST } from '../prover/region.ts';
 import type { Ledger, Topic } from './ledger.ts';
 import type { ChangeKind } from './result.ts';
@@ -10,16 +10,6 @@ import { Turn } from './turn.ts';
 
 // Changes that only a caller with several names sees. A smallest such caller has a name whose standing has
 // shifted, or else the baseline has; so each search starts from a shift and lets the solver add the other names.
-
-const withChosen =
-  (member: Member): Quantifier =>
-  (of) =>
-    or(of(member), amongChosen(of));
-
-/** In a project that exists a token's groups are ignored, so there it keeps no company. */
-function keepsCompany(member: Member, { scope }: Place): boolean {
-  return !isToken(member) || scope.outside !== undefined;
-}
 
 /** Under strict: what a name gains only beside others, as when its deny no longer cancels their allows. */
 export function searchCompanyOf(

@@ -1,7 +1,7 @@
 import { lineOf } from '../../engine/inquiry.ts';
 import type { Check, Decision, Semantics } from '../../engine/request.ts';
 import type { Area } from '../prover/judge.ts';
-import type { Member } from '../prover/members.ts';
+import { fewestOf, type Member } from '../prover/members.ts';
 import { allowedUnder, type Prover, UNKNOWN_CAUSES, type Witness } from '../prover/prover.ts';
 import { isRealRequest } from '../prover/readable.ts';
 import type { Solution } from '../prover/solver.ts';
@@ -53,14 +53,10 @@ export class Ledger {
     if (solution.kind === 'none') return;
     if (solution.kind === 'unknown') return this.doubt(solution.reason, semantics, area);
     const check = solution.witness;
-    const confirms = (members: readonly Member[]): boolean =>
-      this.#replay(topic, members, check) !== undefined;
-    let chosen = solution.members;
-    if (!confirms([...given, ...chosen])) return this.doubt('unconfirmed', semantics, area);
-    for (const member of solution.members) {
-      const fewer = chosen.filter((other) => other !== member);
-      if (confirms([...given, ...fewer])) chosen = fewer;
-    }
+    const confirms = (others: readonly Member[]): boolean =>
+      this.#replay(topic, [...given, ...others], check) !== undefined;
+    if (!confirms(solution.members)) return this.doubt('unconfirmed', semantics, area);
+    const chosen = fewestOf(solution.members, confirms);
     // What a single name gains is found, and filed, under that name.
     if (given.length === 0 && chosen.length < 2) return;
 

@@ -22,6 +22,12 @@ export const among =
 /** For a caller whose names the solver chooses. */
 export const amongChosen: Quantifier = (of) => ({ op: 'some', of });
 
+/** For a caller with this name and any others that the solver chooses. */
+export const withChosen =
+  (member: Member): Quantifier =>
+  (of) =>
+    or(of(member), amongChosen(of));
+
 export const inAny = (regions: readonly Region[]): Formula => regions.length > 0 && { op: 'in', regions };
 
 export const and = (...parts: readonly Formula[]): Formula => join('and', parts);

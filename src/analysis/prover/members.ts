@@ -25,3 +25,14 @@ export function principalOf(members: readonly Member[], stranger: string): Princ
   // With no group either, an empty subject would be anonymous.
   return subject === '' ? { subject, groups: [stranger] } : { subject };
 }
+
+/** The members without those that a finding can do without. */
+export function fewestOf(
+  members: readonly Member[],
+  suffice: (members: readonly Member[]) => boolean,
+): readonly Member[] {
+  return members.reduce((kept, member) => {
+    const fewer = kept.filter((other) => other !== member);
+    return suffice(fewer) ? fewer : kept;
+  }, members);
+}

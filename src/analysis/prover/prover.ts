@@ -56,6 +56,10 @@ export function allowedUnder(semantics: Semantics, decision: Decision): boolean 
 export const isToken = ({ as, name }: Member): boolean =>
   as === 'subject' && projectOfToken(name) !== undefined;
 
+/** In a project that exists a token's groups are ignored, so there it keeps no company. */
+export const keepsCompany = (member: Member, { scope }: Place): boolean =>
+  !isToken(member) || scope.outside !== undefined;
+
 /** Answers questions about all requests and callers, of one policy or of two side by side. */
 export class Prover {
   readonly models: readonly PolicyModel[];

@@ -34,8 +34,11 @@ export function isRealRequest({ resource, action, object }: Check): boolean {
 }
 
 /** Values that a pattern is likely to match, with its gaps filled in. */
-function guesses({ shapes, source, mode }: Pattern, fillers: readonly string[]): string[] {
-  const filled = shapes.slice(0, 8).flatMap((shape) => fillers.map((filler) => shape.join(filler)));
+function guesses({ shapes, source, mode }: Pattern, whole = FILLER): string[] {
+  const filled = shapes.slice(0, 8).flatMap((shape) => {
+    const endsInGap = shape.length === 2 && shape[1] === '';
+    return endsInGap ? [shape.join(FILLER), shape.join(whole)] : [shape.join(FILLER)];
+  });
   if (mode === 'glob') return filled;
   // An uncommon regex has no shapes to speak of, but often reads as a value once its syntax is gone.
   return [...filled, source.replace(/\.[*+]/g, FILLER).replace(/\(\?\w+\)|\\b|[\\^$()]/g, '')];
@@ -68,7 +71,7 @@ export function realRequest(
 }
 
 function fineGrained(all: readonly Region[]): string[] {
-  const guessed = all.flatMap(({ action }) => guesses(action, [FILLER]));
+  const guessed = all.flatMap(({ action }) => guesses(action));
   return [...FINE_GRAINED_ACTIONS, ...guessed.filter(isFineGrained)];
 }
 
@@ -81,8 +84,7 @@ function valueIn(
   const firstMatch = (value: string): Pattern | undefined => avoid.find((pattern) => pattern.matches(value));
   const matchesAll = (value: string): boolean => must.every((pattern) => pattern.matches(value));
   for (const pattern of must) {
-    for (const value of guesses(pattern, [FILLER, example]))
-      if (matchesAll(value) && !firstMatch(value)) return value;
+    for (const value of guesses(pattern, example)) if (matchesAll(value) && !firstMatch(value)) return value;
   }
   for (const obstacles: Pattern[] = []; ;) {
     budget.spend(avoid.length);

@@ -9,12 +9,11 @@ import {
   EVERY_CHECK,
   everyPrincipal,
   isBeyondProver,
+  PROPERTY,
   worlds,
 } from '../prover/worlds.ts';
 
 const PRINCIPALS = everyPrincipal(2);
-const RUNS = Number(process.env.PROPERTY_RUNS ?? 200);
-const SEED = Number(process.env.PROPERTY_SEED ?? 1);
 
 function kindOf(semantics, before, after) {
   const [was, is] = [allowedUnder(semantics, before), allowedUnder(semantics, after)];
@@ -85,8 +84,8 @@ describe.each(['strict', 'argocd'])('a diff under %s', (semantics) => {
         if (semantics === 'strict')
           expect(missed('argocd', [...diff.changes, ...diff.argocdChanges])).toBeUndefined();
       }),
-      { seed: SEED, numRuns: RUNS },
+      PROPERTY,
     );
-    expect(Math.min(verdicts.equivalent, verdicts.different)).toBeGreaterThan(RUNS / 8);
+    expect(Math.min(verdicts.equivalent, verdicts.different)).toBeGreaterThan(PROPERTY.numRuns / 8);
   });
 });

@@ -11,10 +11,12 @@ export const NAMES = ['g1', 'g2', 'role:a', 'role:b', 'ci', 'proj:p:r', ''];
 const name = pick([...NAMES, 'g1', 'g2', 'role:a']);
 /** As a regex, this is beyond the prover. */
 const UNMODELLED = '{p,q}/a';
+/** Stands for the pattern that matches anything in the world's match mode. */
+const any = (weight) => Array(weight).fill('ANY');
 const PATTERNS = [
-  ['*', '*', '*', 'applications', 'applications', 'projects', '.*'],
-  ['*', '*', '*', 'get', 'sync', 'delete', 'delete/*', 'rollback', '.*'],
-  ['*', '*', '*/*', 'p/*', 'p/a', '*/a', 'q/*', 'p*', '[pq]/[!a]', UNMODELLED, 'p/[a', '.*', '^p/', 'p/a '],
+  [...any(6), '*', 'applications', 'applications', 'projects'],
+  [...any(7), '*', 'get', 'sync', 'delete', 'delete', 'delete/*', 'rollback'],
+  [...any(5), '*/*', 'p/*', 'p/*', 'p/a', '*/a', 'q/*', 'p*', '[pq]/[!a]', UNMODELLED, 'p/[a', '^p/', 'p/a '],
 ];
 const EFFECTS = ['allow', 'allow', 'allow', 'allow', 'allow', 'deny', 'deny', 'deny', 'Deny', 'alow'];
 
@@ -36,7 +38,7 @@ const SETTINGS = {
 };
 
 export const worlds = fc.record({
-  global: list(line, 9),
+  global: fc.array(line, { minLength: 3, maxLength: 11, size: 'max' }),
   inProject: list(line, 4),
   settings: fc.record(SETTINGS),
 });
@@ -95,12 +97,14 @@ export function engineOf(csv, { settings = {}, projects = [], builtins = false, 
 }
 
 export function engineOfWorld({ global, inProject, settings: { p, q, ...settings } }, options) {
-  const policies = p === 'broken' ? [...inProject, 'p, broken'] : inProject;
+  const inMode = (lines) =>
+    lines.map((text) => text.replaceAll('ANY', settings['policy.matchMode'] === 'regex' ? '.*' : '*'));
+  const policies = inMode(p === 'broken' ? [...inProject, 'p, broken'] : inProject);
   const projects = [
     ...(p === 'absent' ? [] : [appProject('p', [{ name: 'r', policies }])]),
     ...(q === 'absent' ? [] : [appProject('q', [])]),
   ];
-  return engineOf(global, { settings, projects, ...options });
+  return engineOf(inMode(global), { settings, projects, ...options });
 }
 
 const subsets = (items, most) =>
@@ -125,3 +129,9 @@ export const EVERY_CHECK = [
 ].flatMap(([resource, action]) =>
   ['p', 'q', 'p/a', 'p/b', 'q/a', 'q/b', 'z/a', 'z/b'].map((object) => ({ resource, action, object })),
 );
+
+/** For a longer hunt, set PROPERTY_RUNS and PROPERTY_SEED. */
+export const PROPERTY = {
+  numRuns: Number(process.env.PROPERTY_RUNS ?? 150),
+  seed: Number(process.env.PROPERTY_SEED ?? 1),
+};

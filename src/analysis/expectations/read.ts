@@ -1,0 +1,101 @@
+import type { Check } from '../../engine/request.ts';
+import type { SourceText } from '../../policy/model.ts';
+import { InputError, type Problem, problemAt, quote } from '../../policy/problem.ts';
+import { isNull, type Node } from '../../policy/yaml/node.ts';
+import { parseYaml } from '../../policy/yaml/parse.ts';
+import { FIELDS, glob } from '../prover/region.ts';
+import type { Assertion, ExpectedCaller } from './model.ts';
+import type { WrittenExpectation, WrittenFile, WrittenRequests } from './schema.ts';
+import { nodeAt, plainValue, schemaProblems } from './validate.ts';
+
+/** Characters in one file. */
+export const MAX_EXPECTATIONS_LENGTH = 4 * 1024 * 1024;
+/** Assertions in one file, with its lists multiplied out. */
+export const MAX_ASSERTIONS = 100_000;
+
+/** Reads an expectations file. Throws an InputError with the line of each fault. */
+export function readExpectations({ name: file, text }: SourceText): Assertion[] {
+  if (text.length > MAX_EXPECTATIONS_LENGTH) {
+    const message = `The file is larger than ${MAX_EXPECTATIONS_LENGTH / 2 ** 20} MiB.`;
+    throw new InputError([{ code: 'file-too-large', message, fix: 'Split it into several files.', file }]);
+  }
+  const reader = new Reader();
+  for (const document of parseYaml(text, { file, line: 1 }, { spent: 0 }))
+    if (!isNull(document)) reader.read(document);
+  if (reader.problems.length > 0) throw new InputError(reader.problems);
+  if (reader.assertions.length > 0) return reader.assertions;
+  const fix = 'Write "expectations:" or "invariants:", and a list beneath it.';
+  throw new InputError([{ code: 'no-expectations', message: 'The file is empty.', fix, file }]);
+}
+
+function callerOf({ subject, groups, claims, anonymous }: WrittenExpectation): ExpectedCaller {
+  if (claims) return { claims };
+  return anonymous ? { anonymous } : { ...(subject !== undefined && { subject }), ...(groups && { groups }) };
+}
+
+function nameOf({ name, subject, groups = [], claims, anonymous }: WrittenExpectation): string {
+  if (name !== undefined) return name;
+  if (anonymous) return 'anonymous';
+  if (claims) return `claims ${JSON.stringify(claims)}`;
+  return groups.length === 0 ? (subject ?? 'everyone') : `${subject ?? 'anyone'} in ${groups.join(', ')}`;
+}
+
+class Reader {
+  readonly assertions: Assertion[] = [];
+  readonly problems: Problem[] = [];
+
+  read(document: Node): void {
+    const value = plainValue(document);
+    const faults = schemaProblems(document, value);
+    if (faults.length > 0) return void this.problems.push(...faults);
+    const { expectations = [], invariants = [] } = value as WrittenFile;
+
+    for (const [index, expectation] of expectations.entries()) {
+      const [name, caller] = [nameOf(expectation), callerOf(expectation)];
+      for (const kind of ['allowed', 'refused'] as const) {
+        for (const [item, requests] of (expectation[kind] ?? []).entries()) {
+          const at = nodeAt(document, ['expectations', index, kind, item]);
+          for (const globs of this.#spellOut(requests, at))
+            this.assertions.push({ file: at.file, line: at.line, name, globs, kind, caller });
+        }
+      }
+    }
+    for (const [index, invariant] of invariants.entries()) {
+      const at = nodeAt(document, ['invariants', index]);
+      const name = invariant.name ?? `invariant ${index + 1}`;
+      for (const globs of this.#spellOut(invariant, at)) {
+        for (const kind of ['only', 'never'] as const) {
+          const names = invariant[kind];
+          if (names) this.assertions.push({ file: at.file, line: at.line, name, globs, kind, names });
+        }
+      }
+    }
+  }
+
+  /** Each combination of the listed resources, actions and objects. */
+  #spellOut(requests: WrittenRequests, at: Node): Check[] {
+    const [resources = [], actions = [], objects = []] = FIELDS.map((field) => {
+      const sources = [requests[field]].flat();
+      for (const [index, source] of sources.entries()) this.#checkGlob(source, nodeAt(at, [field, index]));
+      return sources;
+    });
+    if (this.assertions.length + resources.length * actions.length * objects.length > MAX_ASSERTIONS) {
+      const message = `With its lists multiplied out, the file makes more than ${MAX_ASSERTIONS} assertions.`;
+      throw new InputError([
+        problemAt(at, 'too-many-assertions', message, 'Use a glob in place of a long list.'),
+      ]);
+    }
+    return resources.flatMap((resource) =>
+      actions.flatMap((action) => objects.map((object) => ({ resource, action, object }))),
+    );
+  }
+
+  #checkGlob(source: string, at: Node): void {
+    const { error } = glob(source);
+    if (error === undefined) return;
+    const fix = 'Put a backslash before a character that is meant as it is.';
+    this.problems.push(
+      problemAt(at, 'invalid-pattern', `${quote(source)} is not a valid glob: ${error}.`, fix),
+    );
+  }
+}

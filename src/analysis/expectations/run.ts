@@ -1,0 +1,113 @@
+import type { Engine } from '../../engine/engine.ts';
+import type { Check, Principal, Semantics } from '../../engine/request.ts';
+import { attempt } from '../prover/budget.ts';
+import { Prover, UNKNOWN_CAUSES } from '../prover/prover.ts';
+import { glob, type Region } from '../prover/region.ts';
+import { Coverage } from './coverage.ts';
+import type { Assertion, ExpectedCaller, Outcome, TestReport } from './model.ts';
+import { Refutation } from './refute.ts';
+import { slipFinder } from './warnings.ts';
+
+export type * from './model.ts';
+
+/** For one assertion. */
+export const MOST_COUNTEREXAMPLES = 10;
+
+export interface TestOptions {
+  /** The work after which the remaining proofs are given up, at about ten million steps a second. */
+  readonly steps?: number;
+}
+
+/** Checks assertions against a policy. One with a wildcard is proved for all the requests that it matches. */
+export function runExpectations(
+  engine: Engine,
+  assertions: readonly Assertion[],
+  { steps }: TestOptions = {},
+): TestReport {
+  const prover = new Prover([engine], steps);
+  const coverage = new Coverage(prover);
+  const slipsIn = slipFinder(engine);
+  const counts = { passed: 0, failed: 0, unproved: 0 };
+
+  const results = assertions.map((assertion): Outcome => {
+    const { name, kind, file, line, globs } = assertion;
+    const region = { resource: glob(globs.resource), action: glob(globs.action), object: glob(globs.object) };
+    const { counterexamples, doubt } = refute(
+      prover,
+      assertion,
+      region,
+      engine.semantics,
+      MOST_COUNTEREXAMPLES,
+    );
+    const status = counterexamples.length > 0 ? 'failed' : doubt === undefined ? 'passed' : 'unproved';
+    counts[status]++;
+    if ('caller' in assertion)
+      coverage.note(principalOf(assertion.caller, prover), region, onlyRequestOf(region));
+
+    const isRefusal = status === 'passed' && kind !== 'allowed';
+    const inArgocd =
+      isRefusal && engine.semantics === 'strict' ? refute(prover, assertion, region, 'argocd', 1) : undefined;
+    const argocdAllows = inArgocd?.counterexamples[0];
+    const warnings = isRefusal ? slipsIn(region) : [];
+    if (inArgocd?.doubt && !argocdAllows)
+      warnings.push(`It is not proved for Argo CD itself. ${inArgocd.doubt}`);
+    return {
+      name,
+      kind,
+      title: titleOf(assertion),
+      file,
+      line,
+      status,
+      ...(status === 'unproved' && { message: doubt }),
+      counterexamples,
+      ...(argocdAllows && { argocdAllows }),
+      warnings,
+    };
+  });
+  const passed = counts.passed === results.length;
+  return { passed, semantics: engine.semantics, counts, results, coverage: coverage.report() };
+}
+
+function refute(
+  prover: Prover,
+  assertion: Assertion,
+  region: Region,
+  semantics: Semantics,
+  most: number,
+): Refutation {
+  const refutation = new Refutation(prover, region, semantics, most);
+  const stopped = attempt(() => {
+    if ('names' in assertion) {
+      return assertion.kind === 'only'
+        ? refutation.ofOnly(assertion.names)
+        : refutation.ofNever(assertion.names);
+    }
+    const [principal, check] = [principalOf(assertion.caller, prover), onlyRequestOf(region)];
+    const expected = assertion.kind === 'allowed';
+    return check
+      ? refutation.ofRequest(principal, check, expected)
+      : refutation.ofCaller(principal, expected);
+  });
+  if (stopped) refutation.doubt = UNKNOWN_CAUSES.budget;
+  return refutation;
+}
+
+function principalOf(caller: ExpectedCaller, { stranger }: Prover): Principal {
+  return 'claims' in caller || 'anonymous' in caller ? caller : { subject: stranger.name, ...caller };
+}
+
+function onlyRequestOf(region: Region): Check | undefined {
+  const [resource, action, object] = [region.resource.literal, region.action.literal, region.object.literal];
+  return resource === undefined || action === undefined || object === undefined
+    ? undefined
+    : { resource, action, object };
+}
+
+function titleOf(assertion: Assertion): string {
+  const { action, resource, object } = assertion.globs;
+  const what = `${action} ${resource} ${object}`;
+  if (!('names' in assertion)) return `${assertion.kind === 'allowed' ? 'may' : 'may not'} ${what}`;
+  const names = assertion.names.join(', ');
+  if (assertion.kind === 'never') return `${names} may never ${what}`;
+  return names === '' ? `nobody may ${what}` : `only ${names} may ${what}`;
+}

@@ -1,0 +1,70 @@
+import type { Change, Doubt, PolicyDiff, SettingChange } from '../../analysis/diff/result.ts';
+import { citedLine, placeText } from '../output/source.ts';
+import { oneLine, type Style } from '../output/style.ts';
+import { tableLines } from '../output/table.ts';
+import {
+  ARGOCD_HEADING,
+  ARGOCD_NOTE,
+  EDIT_MARKS,
+  entriesOf,
+  TRUNCATED_NOTE,
+  UNUSUAL,
+  verdictText,
+} from './wording.ts';
+
+const NAMES_PER_LINE = 4;
+
+function* changeLines(changes: readonly Change[], style: Style): Generator<string> {
+  const paints = { added: style.green, removed: style.red, unchanged: String };
+  for (const { kind, request, unusual, who, lines } of entriesOf(changes)) {
+    const label = kind === 'gained' ? style.green('gained') : style.red('lost  ');
+    yield `${style.bold(`${label} ${oneLine(request)}`)}${unusual ? style.dim(`  (${UNUSUAL})`) : ''}`;
+    for (let from = 0; from < who.length; from += NAMES_PER_LINE) {
+      const more = from + NAMES_PER_LINE < who.length ? ',' : '';
+      yield `${from === 0 ? '    by' : '      '} ${oneLine(who.slice(from, from + NAMES_PER_LINE).join(', '))}${more}`;
+    }
+    const rows = lines.map((line) => [
+      { text: `${EDIT_MARKS[line.edit]} ${line.text}`, paint: paints[line.edit] },
+      { text: placeText(line), paint: style.dim },
+    ]);
+    yield* tableLines(rows, { indent: '     ' });
+    yield '';
+  }
+}
+
+function* settingLines(settings: readonly SettingChange[], style: Style): Generator<string> {
+  if (settings.length === 0) return;
+  yield style.bold('Settings and projects');
+  const rows = settings.map((change) => [
+    change.key,
+    `${change.old ?? '(none)'} -> ${change.new ?? '(none)'}`,
+    { text: placeText(change.newPlace ?? change.oldPlace ?? {}), paint: style.dim },
+  ]);
+  yield* tableLines(rows, { indent: '  ' });
+  yield '';
+}
+
+function* doubtLines(doubts: readonly Doubt[], style: Style): Generator<string> {
+  if (doubts.length === 0) return;
+  yield style.bold(style.yellow('Not decided'));
+  for (const { message, semantics, line } of doubts) {
+    yield `  ${message} ${style.dim(`[${semantics}]`)}`;
+    if (line) yield `    ${citedLine(line, style)}`;
+  }
+  yield '';
+}
+
+export function* diffText(diff: PolicyDiff, style: Style): Generator<string> {
+  yield* settingLines(diff.settings, style);
+  yield* changeLines(diff.changes, style);
+  if (diff.argocdChanges.length > 0) {
+    yield `${style.bold(style.yellow(`${ARGOCD_HEADING}.`))} ${ARGOCD_NOTE}`;
+    yield '';
+    yield* changeLines(diff.argocdChanges, style);
+  }
+  yield* doubtLines(diff.unknowns, style);
+  if (diff.truncated) yield TRUNCATED_NOTE;
+  const [verdict, sentence] = verdictText(diff);
+  const paint = diff.verdict === 'equivalent' ? style.green : style.yellow;
+  yield `${style.bold(paint(verdict))}: ${sentence}`;
+}

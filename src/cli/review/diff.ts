@@ -1,0 +1,57 @@
+import { diffPolicies } from '../../analysis/diff/diff.ts';
+import { InputError } from '../../policy/problem.ts';
+import type { Snapshot } from '../../runtime/snapshot.ts';
+import { isStandardInput } from '../../sources/read-text.ts';
+import { EXIT, usageError } from '../exit.ts';
+import { styleFor } from '../output/style.ts';
+import { writeJson, writeLines } from '../output/write.ts';
+import { snapshotFor, type SourceFlags } from '../source-flags.ts';
+import { diffMarkdown } from './diff-markdown.ts';
+import { diffText } from './diff-text.ts';
+
+export interface DiffFlags extends SourceFlags {
+  readonly format: 'text' | 'json' | 'markdown';
+  readonly limit?: number;
+}
+
+/** The flags that load the old policy, and those that load the new. */
+function sidesOf(first: string, second: string | undefined, flags: DiffFlags): SourceFlags[] {
+  const { policy = [], kubernetes, namespace, ...rest } = flags;
+  const fromPath = (path: string): SourceFlags => ({ ...rest, policy: [path, ...policy] });
+  const fromCluster = kubernetes || namespace !== undefined;
+  if (fromCluster !== (second === undefined)) {
+    const message = fromCluster ? 'Two paths and a cluster were given.' : 'Only one policy was given.';
+    throw usageError(message, 'Write "diff OLD NEW", or "diff --kubernetes NEW" to start from the cluster.');
+  }
+  if ([first, second ?? '', ...policy, ...policy].filter(isStandardInput).length > 1)
+    throw usageError('Standard input can be read for one side only.', 'Save the other to a file.');
+  return second === undefined
+    ? [{ ...flags, kubernetes: true }, fromPath(first)]
+    : [fromPath(first), fromPath(second)];
+}
+
+/** Reports the faults of both policies at once. */
+async function loadBoth(sides: readonly SourceFlags[]): Promise<Snapshot[]> {
+  const results = await Promise.allSettled(sides.map(snapshotFor));
+  const errors: unknown[] = results.flatMap((result) =>
+    result.status === 'rejected' ? [result.reason] : [],
+  );
+  if (errors.length === 0)
+    return results.flatMap((result) => (result.status === 'fulfilled' ? [result.value] : []));
+  if (!errors.every((error) => error instanceof InputError))
+    throw errors.find((error) => !(error instanceof InputError));
+  const problems = errors.flatMap((error) => error.problems);
+  throw new InputError([...new Map(problems.map((problem) => [JSON.stringify(problem), problem])).values()]);
+}
+
+export async function diff(first: string, second: string | undefined, flags: DiffFlags): Promise<void> {
+  const [old, next] = (await loadBoth(sidesOf(first, second, flags))) as [Snapshot, Snapshot];
+  const result = diffPolicies(old.engine, next.engine, { limit: flags.limit });
+  const revisions = { old: old.revision, new: next.revision };
+  process.exitCode = result.verdict === 'equivalent' ? EXIT.yes : EXIT.no;
+  if (flags.format === 'json') await writeJson({ ...result, revisions });
+  else
+    await writeLines(
+      flags.format === 'markdown' ? diffMarkdown(result, revisions) : diffText(result, styleFor()),
+    );
+}

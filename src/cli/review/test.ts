@@ -1,0 +1,62 @@
+import { writeFile } from 'node:fs/promises';
+import { readExpectations } from '../../analysis/expectations/read.ts';
+import { type Assertion, runExpectations } from '../../analysis/expectations/run.ts';
+import { InputError, type Problem } from '../../policy/problem.ts';
+import { errorCode, readTextFile } from '../../sources/read-text.ts';
+import { EXIT, usageError } from '../exit.ts';
+import { styleFor } from '../output/style.ts';
+import { writeJson, writeLines } from '../output/write.ts';
+import { snapshotFor, type SourceFlags } from '../source-flags.ts';
+import { testJunit } from './test-junit.ts';
+import { testText } from './test-text.ts';
+
+export interface TestFlags extends SourceFlags {
+  readonly format: 'text' | 'json' | 'junit';
+  readonly junit?: string;
+  readonly verbose?: boolean;
+}
+
+async function readFiles(files: readonly string[]): Promise<Assertion[]> {
+  const assertions: Assertion[][] = [];
+  const problems: Problem[] = [];
+  for (const name of new Set(files)) {
+    try {
+      assertions.push(readExpectations({ name, text: await readTextFile(name) }));
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      for (const problem of error.problems) problems.push(problem);
+    }
+  }
+  if (problems.length > 0) throw new InputError(problems);
+  return assertions.flat();
+}
+
+async function saveJunit(path: string, lines: Iterable<string>): Promise<void> {
+  try {
+    await writeFile(path, `${[...lines].join('\n')}\n`);
+  } catch (error) {
+    throw usageError(
+      `${path} cannot be written (${errorCode(error)}).`,
+      'Give --junit a file in a folder that exists.',
+    );
+  }
+}
+
+export async function test(files: readonly string[], flags: TestFlags): Promise<void> {
+  // `--junit expectations.yaml more.yaml` is an easy slip, and would overwrite the first.
+  if (flags.junit !== undefined && /\.(?:ya?ml|json|csv)$/i.test(flags.junit))
+    throw usageError(
+      `--junit would overwrite ${flags.junit} with XML.`,
+      'Give it a name such as report.xml.',
+    );
+  const assertions = await readFiles(files);
+  const { engine, revision } = await snapshotFor(flags);
+  const report = runExpectations(engine, assertions);
+  process.exitCode = report.passed ? EXIT.yes : EXIT.no;
+  if (flags.format === 'json') await writeJson({ revision, ...report });
+  else
+    await writeLines(
+      flags.format === 'junit' ? testJunit(report) : testText(report, styleFor(), flags.verbose),
+    );
+  if (flags.junit !== undefined) await saveJunit(flags.junit, testJunit(report));
+}

@@ -1,0 +1,92 @@
+import { describe, expect, it } from 'vitest';
+import { readExpectations } from '../../../src/analysis/expectations/read.ts';
+import { runExpectations } from '../../../src/analysis/expectations/run.ts';
+import { appProject, engineOf } from '../prover/worlds.ts';
+
+const POLICY = [
+  'g, sre, role:sre',
+  'p, role:sre, exec, create, */*, allow',
+  'g, temps, role:temp',
+  'p, role:temp, exec, create, prod/*, deny',
+  'p, role:temp, logs, get, dev/*, allow',
+];
+const EXEC = { action: 'create', resource: 'exec', object: 'prod/*' };
+
+const run = (file, csv = POLICY, { steps, ...options }: object = {}) =>
+  runExpectations(engineOf(csv, options), readExpectations({ name: 'e.yaml', text: JSON.stringify(file) }), {
+    steps,
+  });
+const invariant = (fields, ...rest) => run({ invariants: [{ ...EXEC, ...fields }] }, ...rest).results[0];
+const culprits = ({ counterexamples }) =>
+  counterexamples.map(({ who }) => who.map(({ name }) => name).join('+'));
+
+describe('an invariant', () => {
+  it('is proved, or fails with each name that breaks it and why', () => {
+    expect(invariant({ only: ['sre'] }).status).toBe('passed');
+    const projects = [
+      appProject('prod', [{ name: 'x', groups: ['qa'], policies: ['p, proj:prod:x, *, *, */db-?, allow'] }]),
+    ];
+    const outcome = invariant({ only: ['sre'] }, POLICY, { projects });
+    expect(culprits(outcome)).toEqual(['proj:prod:x', 'qa']);
+    expect(outcome.counterexamples[1]).toMatchObject({
+      request: { groups: ['qa'], object: 'prod/db-x' },
+      explanation: { allowed: true, rules: [{ text: 'p, proj:prod:x, *, *, */db-?, allow' }] },
+    });
+  });
+
+  it('names everyone when the default role breaks it', () => {
+    expect(
+      culprits(invariant({ only: ['sre'] }, POLICY, { settings: { 'policy.default': 'role:sre' } })),
+    ).toEqual(['everyone']);
+  });
+
+  it('says when a deny holds under strict and not in Argo CD', () => {
+    expect(invariant({ never: ['temps'] })).toMatchObject({
+      status: 'passed',
+      argocdAllows: { request: { groups: ['temps', 'sre'] } },
+    });
+    expect(culprits(invariant({ never: ['temps'] }, POLICY, { semantics: 'argocd' }))).toEqual(['temps+sre']);
+    expect(culprits(invariant({ never: ['temps'], object: '*' }))).toEqual(['temps+sre']);
+  });
+
+  it('fails the run when it cannot be proved', () => {
+    const settings = { 'policy.matchMode': 'regex' };
+    const file = { invariants: [{ ...EXEC, only: [] }] };
+    expect(run(file, ['p, ann, exec, create, (?i)^dev/, allow'], { settings })).toMatchObject({
+      passed: false,
+      results: [{ status: 'unproved', message: expect.stringContaining('regex') }],
+    });
+    expect(run(file, POLICY, { steps: 0 })).toMatchObject({ passed: false, counts: { unproved: 1 } });
+  });
+});
+
+describe('an expectation', () => {
+  it('with a wildcard holds for every object or fails on one', () => {
+    const { results } = run({
+      expectations: [{ groups: ['sre', 'temps'], allowed: [{ ...EXEC, object: ['dev/*', 'p*/api'] }] }],
+    });
+    expect(results.map(({ status }) => status)).toEqual(['passed', 'failed']);
+    expect(results[1].counterexamples).toMatchObject([
+      { request: { object: 'prod/api' }, explanation: { reason: 'deny-rule' } },
+    ]);
+  });
+
+  it.each([
+    [{ resource: 'exce' }, 'no resource'],
+    [{ action: 'get' }, 'no action'],
+    [{ object: 'prod' }, 'project/name'],
+  ])('warns of a refusal that a slip makes empty: %o', (slip, words) => {
+    const { results } = run({ expectations: [{ subject: 'ann', refused: [{ ...EXEC, ...slip }, EXEC] }] });
+    expect(results.map(({ warnings }) => warnings)).toEqual([[expect.stringContaining(words)], []]);
+  });
+
+  it('exercises the rules that its caller holds and its requests match', () => {
+    const unexercised = (groups, object) =>
+      run({ expectations: [{ groups, refused: [{ ...EXEC, object }] }] }, POLICY, {
+        builtins: true,
+      }).coverage.unexercised.map(({ line }) => line);
+    expect(unexercised(['temps'], 'prod/api')).toEqual([2, 5]);
+    expect(unexercised(['temps', 'sre'], '*/api')).toEqual([5]);
+    expect(unexercised(['temps'], 'dev/*')).toEqual([2, 4, 5]);
+  });
+});
