@@ -5,8 +5,10 @@ package rbac
 default forward_auth := false
 
 forward_auth if {
-	[true, _, claims] := io.jwt.decode_verify(input.token, data.token_constraints)
-	[_, "apps", project, app, operation] := split(input.path, "/")
+	[valid, _, claims] := io.jwt.decode_verify(input.token, data.token_constraints)
+	valid
+	[_, prefix, project, app, operation] := split(input.path, "/")
+	prefix == "apps"
 	route := data.routes[input.method][operation]
 	request := {"resource": route.resource, "action": route.action, "object": concat("/", [project, app])}
 	decide(array.concat(claims.groups, [claims.sub, data.default_role]), request)

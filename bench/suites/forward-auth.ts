@@ -113,6 +113,7 @@ async function measure(run: Run, servers: Servers, name: string, calls: readonly
   add('empty route', empty.perSecond, 'requests/s');
   add('refused', 100 * rbacd.refusedShare, '%');
   add('rbacd against OPA', rbacd.perSecond / opa.perSecond, 'x', { atLeast: 10 });
+  add('empty route against OPA', empty.perSecond / opa.perSecond, 'x');
   add('rbacd against the empty route', (100 * rbacd.perSecond) / empty.perSecond, '%', { atLeast: 80 });
   add('processor time over the empty route', rbacd.cpuMicros - empty.cpuMicros, 'µs a request');
 }

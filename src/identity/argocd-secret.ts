@@ -10,7 +10,7 @@ export interface ArgocdSecret {
   readonly signingKey: Uint8Array;
   /** The ids of each account's API keys. */
   readonly tokenIds: ReadonlyMap<string, ReadonlySet<string>>;
-  /** In milliseconds since 1970, by account. */
+  /** In milliseconds since 1970, by account. NaN where the time cannot be read. */
   readonly passwordChanges: ReadonlyMap<string, number>;
 }
 
@@ -79,13 +79,13 @@ export function parseArgocdSecret(data: SecretData, file: string): ArgocdSecret 
     const [, account = 'admin', field] = ACCOUNT_KEY.exec(key) ?? [];
     const text = bytes.toString().trim();
     if (field === 'tokens') tokenIds.set(account, parseTokenIds(text, key, file));
-    if (field !== 'passwordMtime') continue;
+    if (field !== 'passwordMtime' || text === '') continue;
     const changedAt = RFC_3339.test(text) ? Date.parse(text) : NaN;
-    if (!Number.isNaN(changedAt)) passwordChanges.set(account, changedAt);
-    // Argo CD passes over a time that it cannot read for admin, and for admin alone.
-    else if (account !== 'admin') {
+    // Argo CD runs with a miswritten time for admin, which must not stop the other accounts' tokens here.
+    if (Number.isNaN(changedAt) && account !== 'admin') {
       throw badSecret({ file }, `${quote(key)} is not a time.`, 'Write one such as 2030-01-31T09:00:00Z.');
     }
+    passwordChanges.set(account, changedAt);
   }
   return { signingKey, tokenIds, passwordChanges };
 }

@@ -20,6 +20,7 @@ const NO_SECRET = keysUnavailable("Argo CD's secret cannot be read, so the token
 const NOT_LISTED = invalid('The token has been revoked: Argo CD does not list it.');
 const NO_ID = invalid('The token has no "jti" claim.');
 const PASSWORD_CHANGED = invalid("The account's password has changed since the token was issued.");
+const UNREADABLE_CHANGE = invalid("The account's passwordMtime in argocd-secret is not an RFC 3339 time.");
 const NO_ACCOUNT = invalid("The token's account does not exist.");
 const ACCOUNT_DISABLED = invalid("The token's account is disabled.");
 const NO_CAPABILITY = invalid("The token's account may not use this kind of token.");
@@ -66,7 +67,9 @@ function accountToken(claims: JWTPayload, subject: string, secret: ArgocdSecret)
   const { jti, iat } = claims;
   if (typeof jti !== 'string' || jti === '') return NO_ID;
   if (capability === 'apiKey' && !secret.tokenIds.get(name)?.has(jti)) return NOT_LISTED;
-  if (Math.trunc(iat!) * 1000 < (secret.passwordChanges.get(name) ?? -Infinity)) return PASSWORD_CHANGED;
+  const passwordChange = secret.passwordChanges.get(name) ?? -Infinity;
+  if (Number.isNaN(passwordChange)) return UNREADABLE_CHANGE;
+  if (Math.trunc(iat!) * 1000 < passwordChange) return PASSWORD_CHANGED;
   return {
     claims: { ...claims, sub: name },
     revocationIn({ settings }: Policy) {

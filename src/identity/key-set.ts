@@ -2,6 +2,8 @@ import { createLocalJWKSet, type JSONWebKeySet, type JWTVerifyGetKey } from 'jos
 import { InputError } from '../policy/problem.ts';
 import type { KeyVersion } from './verified.ts';
 
+const KEY_TYPES = ['RSA', 'EC', 'OKP'];
+
 export interface KeySet extends KeyVersion {
   readonly find: JWTVerifyGetKey;
   readonly size: number;
@@ -53,7 +55,9 @@ export function parseKeySet(text: string, file: string): JSONWebKeySet {
   if (!Array.isArray(keySet?.keys) || !keySet.keys.every((key) => typeof key?.kty === 'string')) {
     throw fault('The file is not a JSON Web Key Set.');
   }
-  if (keySet.keys.length === 0) throw fault('The file holds no key.');
   if (keySet.keys.some((key) => (key.d ?? key.k) !== undefined)) throw fault('The file holds a secret key.');
+  if (!keySet.keys.some(({ kty }) => KEY_TYPES.includes(kty!))) {
+    throw fault(`The file holds no key whose "kty" is one of ${KEY_TYPES.join(', ')}.`);
+  }
   return keySet;
 }

@@ -38,8 +38,8 @@ const mint = (claims, key = KEY) =>
     .setProtectedHeader({ alg: 'HS256' })
     .sign(Buffer.from(key));
 
-async function start() {
-  const secret = scratchFolder(SECRET);
+async function start(changes = {}) {
+  const secret = scratchFolder({ ...SECRET, ...changes });
   const policy = scratchFolder({
     'policy.csv': `${TEAM_POLICY}g, ci, role:dev\ng, off, role:dev\ng, gone, role:dev\n`,
     'cm.yaml': settings("accounts.off.enabled: 'false'"),
@@ -84,6 +84,12 @@ describe("Argo CD's own tokens", () => {
       expect(await reasonFor(server, await mint(claims)), JSON.stringify(claims)).toBe(expected);
     }
     expect(await reasonFor(server, await mint({ sub: 'ci' }, 'another key'))).toBe('invalid-token');
+  });
+
+  it("are refused for admin alone when admin's password time is miswritten", async () => {
+    const { server } = await start({ 'admin.passwordMtime': '2020-01-01T00:00:00UTC' });
+    expect(await reasonFor(server, await mint({ sub: 'admin:login' }))).toBe('invalid-token');
+    expect(await reasonFor(server, await mint({ sub: 'ci' }))).toBe('allow-rule');
   });
 
   it('are revoked by a change to the Secret or the policy, although they are cached', async () => {
