@@ -1,3 +1,7 @@
+export { allowedOperations, type OperationsOptions } from './analysis/operations/allowed.ts';
+export { applicationObject, OperationError } from './analysis/operations/objects.ts';
+export type { ApplicationOperations } from './analysis/operations/plan.ts';
+export type { Operation } from './analysis/operations/table.ts';
 export { compile } from './engine/compile.ts';
 export type { Engine } from './engine/engine.ts';
 export { explain } from './engine/explain.ts';
@@ -14,5 +18,14 @@ export type {
   Semantics,
 } from './engine/request.ts';
 export { type LoadOptions, loadPolicy } from './policy/load.ts';
-export type { Binding, Origin, Policy, Project, Rule, Settings, SourceText } from './policy/model.ts';
+export type {
+  Application,
+  Binding,
+  Origin,
+  Policy,
+  Project,
+  Rule,
+  Settings,
+  SourceText,
+} from './policy/model.ts';
 export { formatProblem, InputError, type Problem } from './policy/problem.ts';
