@@ -11,7 +11,7 @@ function tokens(...values) {
 }
 
 describe('API tokens', () => {
-  it('guard every documented route but the probes and metrics', async () => {
+  it("guard every documented route but AuthZEN's metadata, the probes and metrics", async () => {
     const { app, http } = await startService({ access: { apiTokens: tokens('secret') } });
     const open = [];
     for (const [path, methods] of Object.entries(app.swagger().paths)) {
@@ -21,11 +21,7 @@ describe('API tokens', () => {
         expect(security.length === 0, path).toBe(status !== 401);
       }
     }
-    expect(open.filter((path) => !path.startsWith('/.well-known/'))).toEqual([
-      '/healthz',
-      '/readyz',
-      '/metrics',
-    ]);
+    expect(open).toEqual(['/.well-known/authzen-configuration', '/healthz', '/readyz', '/metrics']);
     await http.head('/v1/policy').expect(401);
     for (const path of ['/docs', '/docs/json', '/docs/static/index.css', '/openapi.json']) {
       await http.get(path).expect(200);

@@ -6,6 +6,7 @@ import { addForwardAuthFlags, type ForwardAuthFlags } from './forward-auth-flags
 import { addLifecycleFlags, type LifecycleFlags } from './lifecycle-flags.ts';
 import { addListenFlags, type ListenFlags } from './listen-flags.ts';
 import { addLogFlags } from './log-flags.ts';
+import { addPortalFlags, type PortalFlags } from './portal-flags.ts';
 import { addTokenFlags, type TokenFlags } from './token-flags.ts';
 
 export type ServeFlags = SourceFlags &
@@ -13,6 +14,7 @@ export type ServeFlags = SourceFlags &
   AccessFlags &
   TokenFlags &
   ForwardAuthFlags &
+  PortalFlags &
   LogSettings &
   LifecycleFlags;
 
@@ -22,6 +24,7 @@ export function addServeFlags(command: Command): void {
   addAccessFlags(command);
   addTokenFlags(command);
   addForwardAuthFlags(command);
+  addPortalFlags(command);
   addLogFlags(command);
   addLifecycleFlags(command);
 }

@@ -7,6 +7,7 @@ import { accessFor } from './access.ts';
 import type { ServeFlags } from './flags.ts';
 import { forwardAuthFor } from './forward-auth.ts';
 import { addressOf, appFor, listen } from './listen.ts';
+import { portalFor } from './portal-flags.ts';
 import { drainOnSignal } from './shutdown.ts';
 import { verifierFor } from './tokens.ts';
 
@@ -22,6 +23,7 @@ export async function serve(flags: ServeFlags): Promise<void> {
     access: await accessFor(flags, address, log),
     forwardAuth: await forwardAuthFor(flags, telemetry),
     tokens: await verifierFor(flags, telemetry),
+    portal: portalFor(flags),
     maxStalenessSeconds: flags.maxStaleness,
     draining: false,
   };

@@ -1,0 +1,35 @@
+import { InvalidArgumentError, type Command } from 'commander';
+import type { PortalSettings } from '../../http/portal/settings.ts';
+import type { SourceFlags } from '../source-flags.ts';
+
+export type PortalFlags = PortalSettings;
+
+function parseNamespace(text: string): string {
+  if (/^[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?$/.test(text)) return text;
+  throw new InvalidArgumentError('Use the name of a Kubernetes namespace, such as argocd.');
+}
+
+function parsePublicUrl(text: string): string {
+  if (/^https:\/\/[\w.:[\]-]+(?:\/[\w.~-]+)*\/?$/.test(text) && URL.canParse(text))
+    return text.replace(/\/$/, '');
+  throw new InvalidArgumentError('Use an https URL with no query, such as https://rbacd.example.com.');
+}
+
+export function addPortalFlags(command: Command): void {
+  command
+    .optionsGroup('Portals:')
+    .option(
+      '--argocd-namespace <name>',
+      "the namespace that applications' objects leave out; --namespace or argocd unless set",
+      parseNamespace,
+    )
+    .option('--public-url <url>', "where callers reach this service, for AuthZEN's metadata", parsePublicUrl);
+}
+
+export function portalFor({
+  argocdNamespace,
+  namespace,
+  publicUrl,
+}: PortalFlags & SourceFlags): PortalSettings {
+  return { argocdNamespace: argocdNamespace ?? namespace, publicUrl };
+}

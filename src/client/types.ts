@@ -1,0 +1,73 @@
+import type { ApplicationOperations } from '../analysis/operations/plan.ts';
+import type { Operation } from '../analysis/operations/table.ts';
+import type { Check, Principal as TrustedPrincipal, Reason, TokenFault } from '../engine/request.ts';
+import type { Application } from '../policy/model.ts';
+
+export type { Application, ApplicationOperations, Check, Operation, Reason };
+
+export type Principal = TrustedPrincipal | { readonly token: string };
+
+export type AccessRequest = Principal & Check;
+
+export interface Answer {
+  readonly allowed: boolean;
+  readonly reason: Reason;
+  /** True when strict refuses what Argo CD would allow. */
+  readonly argocdAllows?: boolean;
+  /** True when `argocd` semantics allows what strict would refuse. */
+  readonly strictRefuses?: boolean;
+  readonly revision: string;
+}
+
+interface ListAnswer {
+  readonly revision: string;
+  /** Present when the principal itself was refused, such as for an expired token. */
+  readonly reason?: TokenFault | 'anonymous-disabled' | 'account-disabled';
+}
+
+export type FilterQuestion = Principal & {
+  readonly resource: string;
+  readonly action: string;
+  readonly objects: readonly string[];
+};
+
+export interface FilterAnswer extends ListAnswer {
+  readonly allowed: readonly string[];
+  readonly argocdAllows?: readonly string[];
+  readonly strictRefuses?: readonly string[];
+}
+
+export type OperationsQuestion = Principal & {
+  readonly applications: readonly Application[];
+  /** All those that need no details, unless set. */
+  readonly operations?: readonly Operation[];
+};
+
+export interface OperationsAnswer extends ListAnswer {
+  /** The operations that argocd-cm turns off for everyone. */
+  readonly disabled: readonly string[];
+  /** One for each application, in order. */
+  readonly results: readonly ApplicationOperations[];
+}
+
+export interface ClientOptions {
+  /** Where rbacd is, such as `http://localhost:8080`. In a browser it can be a path on the page's origin. */
+  readonly url: string;
+  /** A line of the service's `--api-token-file`. */
+  readonly apiToken?: string;
+  /** How long a call may take in all, in milliseconds: 5,000 unless set. */
+  readonly timeoutMs?: number;
+  readonly headers?: Readonly<Record<string, string>>;
+  /** Replaces the global `fetch`, for client certificates or tracing. */
+  readonly fetch?: (url: string, init: RequestInit) => Promise<Response>;
+}
+
+/** Every method rejects with an RbacdError when it cannot be sure of the answer. */
+export interface Client {
+  /** Whether a request is allowed. The calls of `can` and `check` in one tick go as one batch. */
+  can(request: AccessRequest): Promise<boolean>;
+  /** The same, with the reason and the revision. */
+  check(request: AccessRequest): Promise<Answer>;
+  filter(question: FilterQuestion): Promise<FilterAnswer>;
+  operations(question: OperationsQuestion): Promise<OperationsAnswer>;
+}

@@ -1,0 +1,63 @@
+import type { FastifyRequest } from 'fastify';
+import type { Decision } from '../../../engine/request.ts';
+import { answerMembers } from '../../answer-json.ts';
+import { asJson } from '../../json.ts';
+import { whenReady, type MaybeAsync } from '../../maybe-async.ts';
+import { snapshotOf, type RouteModule, type Service } from '../../service.ts';
+import { Evaluation, EvaluationAnswer } from './schemas.ts';
+import { callerOfSubject } from './subjects.ts';
+import { ENDPOINTS, ERROR_RESPONSE, onSend, tags } from './transport.ts';
+
+/** There are only a few dozen possible answers, so the JSON of each is written once. */
+export function evaluationWriter(prefix: string): (decision: Decision) => string {
+  const written = new Map<string, string>();
+  return (decision) => {
+    const key = answerMembers(decision);
+    let json = written.get(key);
+    if (json === undefined) written.set(key, (json = prefix + JSON.stringify(evaluationOf(decision))));
+    return json;
+  };
+}
+
+/** A plain permit has no context, because a caller may reject a permit whose context it does not know. */
+function evaluationOf({ allowed, reason, argocdAllows, strictRefuses }: Decision): object {
+  const context = allowed && !strictRefuses ? undefined : { reason, argocdAllows, strictRefuses };
+  return { decision: allowed, context };
+}
+
+const jsonOf = evaluationWriter('');
+
+export function evaluateOne(
+  service: Service,
+  request: FastifyRequest,
+  route: string,
+  { subject, action, resource }: Evaluation,
+): MaybeAsync<string> {
+  const snapshot = snapshotOf(service);
+  const tally = service.telemetry.decisions.open({
+    route,
+    requestId: request.id,
+    revision: snapshot.revision,
+  });
+  return whenReady(callerOfSubject(service, snapshot, subject), (caller) => {
+    const decision = tally.decide(caller, resource.type, action.name, resource.id);
+    tally.close();
+    return jsonOf(decision);
+  });
+}
+
+const route = ENDPOINTS.access_evaluation_endpoint;
+
+const schema = {
+  operationId: 'authzenEvaluation',
+  tags,
+  summary: 'Decide one request',
+  body: Evaluation,
+  response: { 200: EvaluationAnswer, ...ERROR_RESPONSE },
+};
+
+export const evaluationRoute: RouteModule = (app, service) => {
+  app.post(route, { schema, onSend }, (request, reply) =>
+    whenReady(evaluateOne(service, request, route, request.body), (json) => asJson(reply, json)),
+  );
+};

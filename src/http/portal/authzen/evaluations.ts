@@ -1,0 +1,129 @@
+import type { FastifyRequest, FastifySchemaValidationError } from 'fastify';
+import type { Caller } from '../../../engine/request.ts';
+import { forEachInSteps, type Steps } from '../../../policy/steps.ts';
+import type { Snapshot } from '../../../runtime/snapshot.ts';
+import type { Tally } from '../../../telemetry/decision-recorder.ts';
+import { callersOf } from '../../callers.ts';
+import { asJson } from '../../json.ts';
+import { DECISIONS_PER_STEP, whileConnected } from '../../long-work.ts';
+import { badField, HttpProblem } from '../../problem.ts';
+import { snapshotOf, type RouteModule, type Service } from '../../service.ts';
+import { validationOptions } from '../../validation.ts';
+import { evaluateOne, evaluationWriter } from './evaluation.ts';
+import { Batch, BatchAnswer, BatchEnvelope, Evaluation, Item } from './schemas.ts';
+import { callerOfSubject } from './subjects.ts';
+import { ENDPOINTS, ERROR_RESPONSE, onSend, tags } from './transport.ts';
+
+const route = ENDPOINTS.access_evaluations_endpoint;
+
+const schema = {
+  operationId: 'authzenEvaluations',
+  tags,
+  summary: 'Decide many requests',
+  description:
+    "An entity at the top is each item's default, and an item's own replaces it whole. " +
+    'A malformed item is refused alone, with an `error` in its context.',
+  body: Batch,
+  response: { 200: BatchAnswer, ...ERROR_RESPONSE },
+};
+
+/** Why each item that cannot be evaluated cannot be, by its index. */
+type Faults = Map<number, string>;
+
+export const evaluationsRoute: RouteModule = (app, service) => {
+  // The body's validation does not refuse the call: it says whether the items need looking at one by one.
+  app.post(route, { schema, onSend, attachValidation: true }, async (request, reply) => {
+    const { body: batch, validationError } = request;
+    if (validationError) requireValid(request, BatchEnvelope);
+    if (!batch.evaluations?.length) {
+      requireValid(request, Evaluation);
+      return asJson(reply, await evaluateOne(service, request, route, batch as Evaluation));
+    }
+    const snapshot = snapshotOf(service);
+    const tally = service.telemetry.decisions.open({
+      route,
+      requestId: request.id,
+      revision: snapshot.revision,
+    });
+    const faults: Faults = new Map();
+    if (validationError) await whileConnected(request, findFaults(request, batch.evaluations, faults));
+    const callers = await checkItems(service, snapshot, batch, faults);
+    const evaluations = await whileConnected(request, decideItems(batch, callers, faults, tally));
+    tally.closeBatch();
+    return asJson(reply, `{"evaluations":[${evaluations}]}`);
+  });
+};
+
+function faultIn(request: FastifyRequest, shape: object, value: unknown, at = ''): HttpProblem | undefined {
+  const validate = request.compileValidationSchema(shape);
+  if (validate(value)) return undefined;
+  const [fault] = validate.errors as [FastifySchemaValidationError];
+  return validationOptions.schemaErrorFormatter([{ ...fault, instancePath: at + fault.instancePath }]);
+}
+
+function requireValid(request: FastifyRequest, shape: object): void {
+  const fault = faultIn(request, shape, request.body);
+  if (fault) throw fault;
+}
+
+function findFaults(request: FastifyRequest, items: readonly unknown[], faults: Faults): Steps<void> {
+  return forEachInSteps(items.entries(), ([index, item]) => {
+    const fault = faultIn(request, Item, item, `/evaluations/${index}`);
+    if (fault) faults.set(index, fault.message);
+  });
+}
+
+/** Finds each item's Caller, or else adds its fault. */
+async function checkItems(
+  service: Service,
+  snapshot: Snapshot,
+  batch: Batch,
+  faults: Faults,
+): Promise<Caller[]> {
+  const defaultCaller = batch.subject && (await callerOfSubject(service, snapshot, batch.subject));
+  // Holds the place of an item with a fault, which is never decided.
+  const nobody = snapshot.engine.refusedCaller('invalid-token');
+  return callersOf(batch.evaluations!, (item, index) => {
+    if (faults.has(index)) return nobody;
+    try {
+      if (!(item.subject ?? batch.subject)) throw missing(index, 'subject');
+      if (!(item.action ?? batch.action)) throw missing(index, 'action');
+      if (!(item.resource ?? batch.resource)) throw missing(index, 'resource');
+      if (item.subject === undefined) return defaultCaller!;
+      return callerOfSubject(service, snapshot, item.subject, ['evaluations', index, 'subject']);
+    } catch (error) {
+      if (!(error instanceof HttpProblem)) throw error;
+      faults.set(index, error.message);
+      return nobody;
+    }
+  });
+}
+
+function missing(index: number, entity: string): Error {
+  return badField('missing-field', ['evaluations', index, entity], 'is required, here or at the top.');
+}
+
+const afterComma = evaluationWriter(',');
+
+/** The decision after which each semantic evaluates no more. */
+const STOPS_AT = { execute_all: undefined, deny_on_first_deny: false, permit_on_first_permit: true };
+
+function* decideItems(batch: Batch, callers: readonly Caller[], faults: Faults, tally: Tally): Steps<string> {
+  const stopsAt = STOPS_AT[batch.options?.evaluations_semantic ?? 'execute_all'];
+  let json = '';
+  for (let index = 0; index < callers.length; index++) {
+    const message = faults.get(index);
+    let allowed = false;
+    if (message === undefined) {
+      const { action = batch.action!, resource = batch.resource! } = batch.evaluations![index]!;
+      const decision = tally.decide(callers[index]!, resource.type, action.name, resource.id);
+      json += afterComma(decision);
+      allowed = decision.allowed;
+    } else {
+      json += `,${JSON.stringify({ decision: false, context: { error: { status: 400, message } } })}`;
+    }
+    if (allowed === stopsAt) break;
+    if ((index + 1) % DECISIONS_PER_STEP === 0) yield;
+  }
+  return json.slice(1);
+}

@@ -1,0 +1,33 @@
+import { callerOf } from '../callers.ts';
+import { asJson } from '../json.ts';
+import { whileConnected } from '../long-work.ts';
+import { snapshotOf, type RouteModule } from '../service.ts';
+import { FilterAnswer, FilterQuestion } from './schemas.ts';
+import { selectAllowed } from './selection.ts';
+import { TalliedCaller } from './tallied-caller.ts';
+
+const route = '/v1/filter';
+
+const schema = {
+  operationId: 'filter',
+  tags: ['Portals'],
+  summary: 'Keep the objects on which a principal may perform an action',
+  body: FilterQuestion,
+  response: { 200: FilterAnswer },
+};
+
+export const filterRoute: RouteModule = (app, service) => {
+  app.post(route, { schema }, async (request, reply) => {
+    const { resource, action, objects } = request.body;
+    const snapshot = snapshotOf(service);
+    const { revision } = snapshot;
+    const tally = service.telemetry.decisions.open({ route, requestId: request.id, revision });
+    const caller = new TalliedCaller(await callerOf(service, snapshot, request.body), tally);
+    const selection = await whileConnected(
+      request,
+      selectAllowed(objects, (object) => caller.decide(resource, action, object)),
+    );
+    tally.closeBatch();
+    return asJson(reply, JSON.stringify({ revision, reason: caller.fault, ...selection }));
+  });
+};

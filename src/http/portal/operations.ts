@@ -1,0 +1,78 @@
+import { applicationObject, OperationError } from '../../analysis/operations/objects.ts';
+import { OperationPlan } from '../../analysis/operations/plan.ts';
+import { PLAIN_OPERATIONS, type Operation } from '../../analysis/operations/table.ts';
+import type { Application } from '../../policy/model.ts';
+import { forEachInSteps, type Steps } from '../../policy/steps.ts';
+import { callerOf } from '../callers.ts';
+import { asJson } from '../json.ts';
+import { whileConnected } from '../long-work.ts';
+import { badField } from '../problem.ts';
+import { snapshotOf, type RouteModule } from '../service.ts';
+import { OperationsAnswer, OperationsQuestion } from './schemas.ts';
+import { PORTAL_LIMITS } from './settings.ts';
+import { TalliedCaller } from './tallied-caller.ts';
+
+const route = '/v1/operations';
+
+const schema = {
+  operationId: 'operations',
+  tags: ['Portals'],
+  summary: 'List the operations that a principal may perform on each application',
+  body: OperationsQuestion,
+  response: { 200: OperationsAnswer },
+};
+
+export const operationsRoute: RouteModule = (app, service) => {
+  app.post(route, { schema }, async (request, reply) => {
+    const { applications, operations = PLAIN_OPERATIONS } = request.body;
+    const cells = applications.length * operations.length;
+    if (cells > PORTAL_LIMITS.operationCells) {
+      const complaint = `asks for ${cells} operations in all, over the limit of ${PORTAL_LIMITS.operationCells}.`;
+      throw badField('over-limit', [], complaint);
+    }
+    const snapshot = snapshotOf(service);
+    const { revision, engine } = snapshot;
+    const tally = service.telemetry.decisions.open({ route, requestId: request.id, revision });
+    const caller = new TalliedCaller(await callerOf(service, snapshot, request.body), tally);
+
+    try {
+      // The plan checks which details go with which operation.
+      const plan = new OperationPlan(engine.policy.settings, operations as readonly Operation[]);
+      const objects = await whileConnected(request, objectsOf(applications, service.portal?.argocdNamespace));
+      const json = await whileConnected(request, answerJson(revision, plan, caller, objects));
+      tally.closeBatch();
+      return asJson(reply, json);
+    } catch (error) {
+      throw error instanceof OperationError ? badField(error.code, error.path, error.complaint) : error;
+    }
+  });
+};
+
+function* objectsOf(
+  applications: readonly Application[],
+  argocdNamespace: string | undefined,
+): Steps<string[]> {
+  const objects: string[] = [];
+  yield* forEachInSteps(applications, (application) =>
+    objects.push(applicationObject(application, argocdNamespace, ['applications', objects.length])),
+  );
+  return objects;
+}
+
+const RESULTS_PER_STEP = 500;
+
+function* answerJson(
+  revision: string,
+  plan: OperationPlan,
+  caller: TalliedCaller,
+  objects: string[],
+): Steps<string> {
+  const results = yield* plan.decide(caller, objects);
+  const runs: string[] = [];
+  for (let from = 0; from < results.length; from += RESULTS_PER_STEP) {
+    runs.push(JSON.stringify(results.slice(from, from + RESULTS_PER_STEP)).slice(1, -1));
+    yield;
+  }
+  const head = JSON.stringify({ revision, reason: caller.fault, disabled: plan.disabled }).slice(1, -1);
+  return `{${head},"results":[${runs.join()}]}`;
+}

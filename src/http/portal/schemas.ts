@@ -1,0 +1,116 @@
+import { Type, type Static, type TOptional, type TString } from 'typebox';
+import { DETAILS_OF, PLAIN_OPERATIONS, type PlainOperation } from '../../analysis/operations/table.ts';
+import { LIMITS } from '../limits.ts';
+import { List, OneOf, Revision } from '../schemas/answer.ts';
+import {
+  checkFields,
+  Closed,
+  EXAMPLE_PRINCIPAL,
+  ONE_PRINCIPAL,
+  principalFields,
+} from '../schemas/request.ts';
+import { PORTAL_LIMITS } from './settings.ts';
+import { PRINCIPAL_FAULTS } from './tallied-caller.ts';
+
+const Text = (description: string): TOptional<TString> => Type.Optional(Type.String({ description }));
+
+const Application = Closed({
+  project: Type.String(),
+  namespace: Text("The Application's own namespace, not its destination. Argo CD's unless set."),
+  name: Type.String(),
+});
+
+const DetailedOperation = Closed({
+  operation: OneOf([...PLAIN_OPERATIONS, ...(Object.keys(DETAILS_OF) as (keyof typeof DETAILS_OF)[])]),
+  id: Text('Its name in the answer: `operation` unless set.'),
+  group: Text("The resource's API group. Leave it out for the core API."),
+  kind: Text("The resource's kind."),
+  namespace: Text("The child resource's namespace, if it has one."),
+  name: Text("The child resource's name."),
+  action: Text('The resource action, such as `restart`.'),
+  extension: Text("The proxy extension's name."),
+});
+
+// With `anyOf`, every fault in an object would be reported as its not being a string.
+const Operation = Type.Unsafe<PlainOperation | Static<typeof DetailedOperation>>({
+  ...DetailedOperation,
+  type: ['string', 'object'],
+  description: 'The name of an operation that needs no details, or an object with the details.',
+});
+
+export const OperationsQuestion = Closed(
+  {
+    ...principalFields,
+    applications: Type.Array(Application, { maxItems: LIMITS.batchRequests }),
+    operations: Type.Optional(
+      Type.Array(Operation, {
+        maxItems: PORTAL_LIMITS.operations,
+        description: 'All those that need no details, unless set.',
+      }),
+    ),
+  },
+  {
+    description: ONE_PRINCIPAL,
+    examples: [
+      {
+        ...EXAMPLE_PRINCIPAL,
+        applications: [{ project: 'payments', name: 'ledger' }],
+        operations: [
+          'logs',
+          'delete',
+          { id: 'restart', operation: 'run-action', group: 'apps', kind: 'Deployment', action: 'restart' },
+        ],
+      },
+    ],
+  },
+);
+
+const answerHead = {
+  revision: Revision,
+  reason: Type.Optional(OneOf(PRINCIPAL_FAULTS)),
+};
+const REASON = '`reason` is present when the principal itself was refused.';
+
+const listFields = {
+  allowed: List(Type.String()),
+  argocdAllows: Type.Optional(
+    List(Type.String(), 'Under strict: the refused ones that Argo CD would allow.'),
+  ),
+  strictRefuses: Type.Optional(
+    List(Type.String(), 'Under argocd: the allowed ones that strict would refuse.'),
+  ),
+};
+
+export const OperationsAnswer = Type.Object(
+  {
+    ...answerHead,
+    disabled: List(Type.String(), 'The operations that argocd-cm turns off for everyone.'),
+    results: List(Type.Object({ object: Type.String(), ...listFields })),
+  },
+  { description: `The allowed operations on each application, in order. ${REASON}` },
+);
+
+export const FilterQuestion = Closed(
+  {
+    ...principalFields,
+    resource: checkFields.resource,
+    action: checkFields.action,
+    objects: Type.Array(checkFields.object, { maxItems: LIMITS.batchRequests }),
+  },
+  {
+    description: ONE_PRINCIPAL,
+    examples: [
+      {
+        ...EXAMPLE_PRINCIPAL,
+        resource: 'applications',
+        action: 'get',
+        objects: ['payments/api', 'storefront/web'],
+      },
+    ],
+  },
+);
+
+export const FilterAnswer = Type.Object(
+  { ...answerHead, ...listFields },
+  { description: `The allowed objects, in order. ${REASON}` },
+);
