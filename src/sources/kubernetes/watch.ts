@@ -44,9 +44,10 @@ async function watchOnce(
     },
     silenceSeconds: WATCH_SECONDS + GRACE_SECONDS,
   };
-  await api.stream<WatchEvent>(request, onOpen, ({ type, object }) => {
-    if (type === 'ERROR') throw refused(request, object);
-    if (!object?.metadata?.resourceVersion) throw badAnswer(request, 'is not a stream of events');
+  await api.stream<WatchEvent | null>(request, onOpen, (event) => {
+    if (event?.type === 'ERROR') throw refused(request, event.object);
+    if (!event?.object?.metadata?.resourceVersion) throw badAnswer(request, 'is not a stream of events');
+    const { type, object } = event;
     version = object.metadata.resourceVersion;
     if (type === 'BOOKMARK') return;
     const document = type === 'DELETED' ? undefined : documentOf(collection, object);

@@ -1,0 +1,142 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { load } from 'js-yaml';
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { VERSION } from '../../src/runtime/version.ts';
+import { mountConfigMap } from '../sources/kubelet.ts';
+import { startServe } from '../support/cli.ts';
+import { ARGO, grantTo, namespaceNamed } from '../support/kubernetes.ts';
+import { scratchFolder } from '../support/scratch.ts';
+import { sync } from '../support/service.ts';
+import { CHART, deployed, helm, installChart } from './support/chart.ts';
+import { Cluster } from './support/cluster.ts';
+import { programOrSkip } from './support/programs.ts';
+import { eventually } from './support/replica.ts';
+
+const installed = ['etcd', 'kube-apiserver', 'helm'].every(programOrSkip);
+
+const OPERATOR = 'monitoring.coreos.com/v1';
+const EVERYTHING = {
+  'source.namespace': 'argocd',
+  'source.maxStaleness': '15m',
+  'apiToken.existingSecret': 'callers',
+  'tls.existingSecret': 'certificate',
+  'autoscaling.enabled': false,
+  'networkPolicy.enabled': true,
+  'networkPolicy.egress': [{ ports: [{ port: 443 }] }],
+  'serviceMonitor.enabled': true,
+  'serviceMonitor.labels': { release: 'monitoring' },
+  'prometheusRule.enabled': true,
+  'dashboard.enabled': true,
+  extraArgs: ['--allowed-host', 'rbacd.example.com'],
+  extraEnv: [{ name: 'RBACD_DIRECT_GROUP_GRANTS', value: 'true' }],
+  extraEnvFrom: [{ secretRef: { name: 'settings' } }],
+  extraVolumes: [{ name: 'routes', configMap: { name: 'routes' } }],
+  extraVolumeMounts: [{ name: 'routes', mountPath: '/routes' }],
+  podLabels: { team: 'platform' },
+  podAnnotations: { note: 'yes' },
+  priorityClassName: 'high',
+  imagePullSecrets: [{ name: 'registry' }],
+  tolerations: [{ operator: 'Exists' }],
+};
+
+describe.skipIf(!installed)('the Helm chart', () => {
+  let cluster: Cluster;
+  beforeAll(async () => {
+    cluster = await Cluster.start();
+    await cluster.define(ARGO, 'AppProject');
+    await cluster.apply(namespaceNamed('argocd'));
+  });
+  afterAll(() => cluster?.close());
+
+  const statusOf = async (token, path, method = 'GET') =>
+    (await cluster.send(method, path, undefined, token)).status;
+
+  it('passes lint, and names the version of the package', async () => {
+    for (const values of [{}, EVERYTHING, { 'source.mode': 'mount' }]) {
+      expect((await helm(cluster, ['lint', '--strict', CHART], values)).stdout).toContain(
+        '0 chart(s) failed',
+      );
+    }
+    expect(load(readFileSync(join(CHART, 'Chart.yaml'), 'utf8'))).toMatchObject({ appVersion: VERSION });
+  });
+
+  it.each([
+    [{ 'source.mode': 'mounted' }, /source.mode/],
+    [{ 'networkpolicy.enabled': true }, /networkpolicy/],
+    [{ 'source.mode': 'mount', 'source.namespace': 'elsewhere' }, /own namespace/],
+  ])('refuses the values %j', async (values, message) => {
+    await expect(helm(cluster, ['template', CHART], values)).rejects.toThrow(message);
+  });
+
+  it('installs with one command, as a restricted pod, and keeps its token through an upgrade', async () => {
+    const labels = { 'pod-security.kubernetes.io/enforce': 'restricted' };
+    await cluster.apply({ ...namespaceNamed('plain'), metadata: { name: 'plain', labels } });
+    const upgrade = () => helm(cluster, ['upgrade', '--install', 'rbacd', CHART, '--namespace', 'plain']);
+    const secret = async () => (await cluster.call('GET', '/api/v1/namespaces/plain/secrets/rbacd')).data;
+    await upgrade();
+    const first = await secret();
+    await upgrade();
+    expect(await secret()).toEqual(first);
+
+    const { pod, container } = await deployed(cluster, 'plain');
+    expect(container).toMatchObject({ securityContext: { readOnlyRootFilesystem: true } });
+    await cluster.apply({
+      apiVersion: 'v1',
+      kind: 'Pod',
+      metadata: { name: 'a', namespace: 'plain' },
+      spec: pod,
+    });
+    const scaler = '/apis/autoscaling/v2/namespaces/plain/horizontalpodautoscalers/rbacd';
+    expect((await cluster.call('GET', scaler)).spec).toMatchObject({ minReplicas: 2 });
+    const budget = '/apis/policy/v1/namespaces/plain/poddisruptionbudgets/rbacd';
+    expect((await cluster.call('GET', budget)).spec).toMatchObject({ maxUnavailable: 1 });
+  });
+
+  it("installs with every option, and its Role reads nothing but the policy in Argo CD's namespace", async () => {
+    await Promise.all(['ServiceMonitor', 'PrometheusRule'].map((kind) => cluster.define(OPERATOR, kind)));
+    const token = await installChart(cluster, 'full', EVERYTHING);
+    const { container } = await deployed(cluster, 'full');
+    expect(container.args.slice(-2)).toEqual(EVERYTHING.extraArgs);
+    expect(container).toMatchObject({ env: EVERYTHING.extraEnv });
+    expect(container.volumeMounts).toContainEqual(EVERYTHING.extraVolumeMounts[0]);
+    const rules = await cluster.call('GET', `/apis/${OPERATOR}/namespaces/full/prometheusrules/rbacd`);
+    expect(rules.spec).toEqual(load(readFileSync(join(CHART, 'monitoring/alerts.yml'), 'utf8')));
+
+    const core = '/api/v1/namespaces/argocd';
+    const projects = `/apis/${ARGO}/namespaces/argocd/appprojects`;
+    expect(await statusOf(token, `${core}/configmaps?fieldSelector=metadata.name=argocd-cm`)).toBe(200);
+    expect(await statusOf(token, projects)).toBe(200);
+    expect(await statusOf(token, projects, 'DELETE')).toBe(403);
+    expect(await statusOf(token, `/apis/${ARGO}/appprojects`)).toBe(403);
+    expect(await statusOf(token, `${core}/configmaps`)).toBe(403);
+    expect(await statusOf(token, `${core}/secrets`)).toBe(403);
+  });
+
+  it("has no API access in mount mode, where its arguments follow the kubelet's files", async () => {
+    const token = await installChart(cluster, 'mount', {
+      'source.mode': 'mount',
+      'networkPolicy.enabled': true,
+    });
+    expect(await statusOf(token, `/apis/${ARGO}/namespaces/mount/appprojects`)).toBe(403);
+    const { pod, container } = await deployed(cluster, 'mount');
+    expect(pod).toMatchObject({ automountServiceAccountToken: false });
+
+    const folders = Object.fromEntries(container.volumeMounts.map(({ name }) => [name, scratchFolder()]));
+    mountConfigMap(folders['api-token'], { token: 'a-token-for-the-test' });
+    mountConfigMap(folders['argocd-rbac-cm'], grantTo('mount', 'ann').data);
+    mountConfigMap(folders['argocd-cm'], { url: 'https://argocd.example.com', 'admin.enabled': 'false' });
+    const args = container.volumeMounts.reduce(
+      (all, { name, mountPath }) => all.map((arg) => arg.replace(mountPath, folders[name])),
+      container.args.slice(1),
+    );
+    const { http } = await startServe([...args, '--port=0']);
+    const maySync = async (subject) => {
+      const call = http.post('/v1/enforce').auth('a-token-for-the-test', { type: 'bearer' });
+      return (await call.send({ subject, ...sync('shop/web') }).expect(200)).body.allowed;
+    };
+    expect([await maySync('ann'), await maySync('admin')]).toEqual([true, false]);
+    mountConfigMap(folders['argocd-rbac-cm'], grantTo('mount').data);
+    await eventually(async () => expect(await maySync('ann')).toBe(false));
+  });
+});

@@ -1,0 +1,29 @@
+import { expect, it, vi } from 'vitest';
+import { snapshotFor } from '../../../src/cli/source-flags.ts';
+import { appProject, configMap, grantTo } from '../../support/kubernetes.ts';
+import { EXAMPLES } from '../../support/scratch.ts';
+import { fakeServer, listOf } from './fake-server.ts';
+
+const semantics = 'strict';
+
+it('reads the cluster for a namespace alone, with project tokens only when they are verified', async () => {
+  const status = { jwtTokensByRole: { dev: { items: [{ iat: 1 }] } } };
+  const objects = {
+    'argocd-rbac-cm': grantTo('gitops', 'ann'),
+    'argocd-cm': configMap('gitops', 'argocd-cm', {}),
+    appprojects: { ...appProject('gitops', 'shop', []), status },
+  };
+  vi.stubEnv('KUBECONFIG', (await fakeServer(({ target }) => listOf([objects[target]]))).kubeconfig);
+  const tokensWith = async (flags) => {
+    const { engine } = await snapshotFor({ namespace: 'gitops', semantics, ...flags });
+    return engine.policy.projects.get('shop').roles[0].tokens;
+  };
+  expect(await tokensWith({})).toEqual([]);
+  expect(await tokensWith({ argocdSecret: 'secret' })).toEqual([{ iat: 1 }]);
+});
+
+it('refuses a namespace beside --policy, rather than leave the cluster out unasked', async () => {
+  await expect(snapshotFor({ namespace: 'gitops', policy: [EXAMPLES], semantics })).rejects.toThrow(
+    'Add --kubernetes',
+  );
+});
