@@ -99,12 +99,13 @@ export function globBugOf(source: string): GlobBug | undefined {
   // A `?` beside a star becomes part of it.
   const anchors = parts.filter(({ kind }) => kind !== 'character');
   const varies = anchors.map((part) => widthOf([part]) === VARIES);
+  const hasRun = parts.some((part, at) => at > 0 && isOpenCharacter(part) && isOpenCharacter(parts[at - 1]!));
   let misses: string | undefined;
   let extras: string | undefined;
   for (const [index, part] of anchors.entries()) {
     if (part.kind !== 'choice') continue;
     const options = part.options.map(partsOf);
-    const searched = varies[index + 1] === true || varies[index - 1] === true;
+    const searched = hasRun || varies[index + 1] === true || varies[index - 1] === true;
     misses ??= causeOfMisses(options, parts.length === 1, searched);
     extras ??= causeOfExtraMatches(options);
   }
