@@ -36,7 +36,7 @@ export async function fakeServer(answer = (_request) => undefined) {
     response.writeHead(status).end(typeof body === 'string' ? body : JSON.stringify(body));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void server.close().closeAllConnections());
+  onTestFinished(() => server.close().closeAllConnections());
   const cluster = { server: `http://127.0.0.1:${server.address().port}`, 'insecure-skip-tls-verify': true };
   const kubeconfig = join(scratchFolder({ config: kubeconfigText(cluster, { token: 'secret' }) }), 'config');
   const watchOf = (target) => vi.waitUntil(() => watches.get(target), { timeout: 10_000, interval: 5 });
