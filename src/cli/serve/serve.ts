@@ -1,4 +1,5 @@
 import type { Service } from '../../http/service.ts';
+import { keepTicksFast } from '../../runtime/ticks.ts';
 import { VERSION } from '../../runtime/version.ts';
 import { logReloads } from '../../telemetry/reload-log.ts';
 import { addProcessMetrics, createTelemetry } from '../../telemetry/telemetry.ts';
@@ -13,6 +14,7 @@ import { verifierFor } from './tokens.ts';
 
 /** Resolves once the service is listening. It then runs until a signal stops it. */
 export async function serve(flags: ServeFlags): Promise<void> {
+  keepTicksFast();
   const telemetry = createTelemetry(flags, process.stdout);
   const { log } = telemetry;
   const store = await storeFor(flags);
