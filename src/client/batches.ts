@@ -11,22 +11,24 @@ export interface WrittenCheck {
   readonly check: string;
 }
 
-export function writeCheck({ resource, action, object, ...principalFields }: AccessRequest): WrittenCheck {
-  const checkFields = { resource, action, object };
-  for (const [field, value] of Object.entries(checkFields)) {
-    if (typeof value !== 'string')
-      throw new RbacdError('invalid-field', `${field} must be a string.`, { field });
-    if (value.length > SERVER_LIMITS.nameLength) {
-      const message = `${field} is longer than the limit of ${SERVER_LIMITS.nameLength} characters.`;
-      throw new RbacdError('over-limit', message, { field });
-    }
+function member(field: string, value: unknown): string {
+  if (typeof value !== 'string')
+    throw new RbacdError('invalid-field', `${field} must be a string.`, { field });
+  if (value.length > SERVER_LIMITS.nameLength) {
+    const message = `${field} is longer than the limit of ${SERVER_LIMITS.nameLength} characters.`;
+    throw new RbacdError('over-limit', message, { field });
   }
+  return `"${field}":${JSON.stringify(value)}`;
+}
+
+export function writeCheck({ resource, action, object, ...principalFields }: AccessRequest): WrittenCheck {
+  const check = `${member('resource', resource)},${member('action', action)},${member('object', object)}`;
   // Unknown fields stay in, for the service to refuse: a misspelt `groups` could hide a deny.
   const principal = toJson(principalFields).slice(1, -1);
   if (principal === '') {
     throw new RbacdError('invalid-principal', 'A request needs "subject", "claims", "token" or "anonymous".');
   }
-  return { principal, check: toJson(checkFields).slice(1, -1) };
+  return { principal, check };
 }
 
 /** A principal goes at the top only when it is everyone's, so no check can inherit another caller's. */

@@ -1,7 +1,7 @@
 import { badAnswer } from './error.ts';
 import { Merger } from './merger.ts';
 import { isObject, toJson, Transport } from './transport.ts';
-import type { Client, ClientOptions, FilterAnswer, OperationsAnswer } from './types.ts';
+import type { Application, Client, ClientOptions, FilterAnswer, OperationsAnswer } from './types.ts';
 
 export { RbacdError } from './error.ts';
 export type * from './types.ts';
@@ -22,12 +22,16 @@ export function createClient(options: ClientOptions): Client {
     },
 
     async operations(question) {
-      const count = question.applications?.length;
-      const answer = await transport.post('/v1/operations', toJson(question));
+      const body = toJson(question);
+      const asked = Array.from(question.applications ?? [], (application) => ({ ...application }));
+      const answer = await transport.post('/v1/operations', body);
       const { results, disabled } = answer;
-      if (!isListOf(results, isOperationsResult) || results.length !== count || !isListOf(disabled, isText)) {
-        throw badAnswer(`does not list the operations on ${count} applications`);
-      }
+      const fits =
+        Array.isArray(results) &&
+        results.length === asked.length &&
+        asked.every((application, index) => isResultFor(application, results[index]));
+      if (!fits || !isListOf(disabled, isText))
+        throw badAnswer('does not list the operations on each application');
       return answer as unknown as OperationsAnswer;
     },
   };
@@ -37,10 +41,11 @@ function isListOf(value: unknown, fits: (item: unknown) => boolean): value is un
   return Array.isArray(value) && value.every(fits);
 }
 
-function isText(value: unknown): boolean {
+function isText(value: unknown): value is string {
   return typeof value === 'string';
 }
 
-function isOperationsResult(result: unknown): boolean {
-  return isObject(result) && isText(result.object) && isListOf(result.allowed, isText);
+function isResultFor({ project, name }: Application, result: unknown): boolean {
+  if (!isObject(result) || !isText(result.object) || !isListOf(result.allowed, isText)) return false;
+  return result.object.startsWith(`${project}/`) && result.object.endsWith(`/${name}`);
 }

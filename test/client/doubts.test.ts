@@ -78,6 +78,7 @@ it('refuses lists that do not fit their question', async () => {
     [filter, { allowed: ['bank/db'] }],
     [filter, { allowed: 'shop/a' }],
     [operations, { disabled: [], results: [] }],
+    [operations, { disabled: [], results: [{ object: 'bank/a', allowed: ['sync'] }] }],
     [operations, { disabled: [], results: [{ object: 'shop/a', allowed: 'sync-revision' }] }],
   ] as const) {
     await expect(ask(await clientOf(json({ revision: 'r', ...body })))).rejects.toMatchObject({

@@ -50,11 +50,14 @@ it.skipIf(!chromium)('merges checks and times out in a browser', async () => {
     '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
     `--user-data-dir=${scratchFolder()}`,
   ];
-  const browser = spawn(chromium, [...flags, `http://127.0.0.1:${site.address().port}/`], { stdio: 'ignore', detached: true });
+  const browser = spawn(chromium, [...flags, `http://127.0.0.1:${site.address().port}/`], {
+    stdio: 'ignore',
+    detached: true,
+  });
   const exited = once(browser, 'exit');
   onTestFinished(async () => {
     // The whole group, so that no helper process still writes to the profile as it is removed.
-    process.kill(-browser.pid, 'SIGKILL');
+    process.kill(-Number(browser.pid), 'SIGKILL');
     await exited;
   });
 

@@ -24,16 +24,19 @@ export class OperationError extends TypeError {
 
 /** A part of an object or action. A `/` inside it would shift the others, and match another project's rules. */
 export function segment(value: unknown, at: Path, field: string, mayBeEmpty = false): string {
-  const fault = (code: OperationError['code'], complaint: string): Error =>
-    new OperationError(code, [...at, field], complaint);
   if (value === undefined || value === '') {
     if (mayBeEmpty) return '';
-    throw fault('missing-field', 'is required, and cannot be empty.');
+    throw new OperationError('missing-field', [...at, field], 'is required, and cannot be empty.');
   }
-  if (typeof value !== 'string') throw fault('invalid-field', 'must be a string.');
-  if (value.includes('/')) throw fault('invalid-field', 'cannot hold a "/".');
+  if (typeof value !== 'string' || value.includes('/')) {
+    throw new OperationError('invalid-field', [...at, field], 'must be a string with no "/" in it.');
+  }
   if (value.length > LONGEST_SEGMENT) {
-    throw fault('over-limit', `is longer than the limit of ${LONGEST_SEGMENT} characters.`);
+    throw new OperationError(
+      'over-limit',
+      [...at, field],
+      `is longer than the limit of ${LONGEST_SEGMENT} characters.`,
+    );
   }
   return value;
 }
@@ -57,7 +60,7 @@ export function checkedObject(object: string, argocdNamespace = DEFAULT_ARGOCD_N
 }
 
 function joinObject(project: string, namespace: string, name: string, argocdNamespace: string): string {
-  return namespace === '' || namespace === argocdNamespace
-    ? `${project}/${name}`
-    : `${project}/${namespace}/${name}`;
+  const isAtHome = namespace === '' || namespace === argocdNamespace;
+  // A join gives a flat string, which each of the object's many checks reads faster than a concatenation.
+  return (isAtHome ? [project, name] : [project, namespace, name]).join('/');
 }

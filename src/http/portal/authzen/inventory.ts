@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { identitiesOf, type IdentityKind } from '../../../analysis/identities.ts';
 import { applicationObject, OperationError } from '../../../analysis/operations/objects.ts';
+import { perEngine } from '../../../analysis/matrix/per-engine.ts';
 import type { Engine } from '../../../engine/engine.ts';
 import { RESOURCES } from '../../../policy/catalogue.ts';
 import { forEachInSteps, type Steps } from '../../../policy/steps.ts';
@@ -17,7 +18,7 @@ const KINDS_BY_TYPE = new Map<string, readonly IdentityKind[]>([
 
 const APPLICATION_RESOURCES = new Set(['applications', 'logs', 'exec']);
 const MOST_LISTS = 64;
-const listsByEngine = new WeakMap<Engine, LRUCache<string, readonly string[]>>();
+const listsOf = perEngine(() => new LRUCache<string, readonly string[]>({ max: MOST_LISTS }));
 
 /** A sorted list of distinct names, gathered once for each revision. */
 function* remembered(
@@ -25,8 +26,7 @@ function* remembered(
   key: string,
   gather: (names: Set<string>) => Steps<void>,
 ): Steps<readonly string[]> {
-  let lists = listsByEngine.get(engine);
-  if (lists === undefined) listsByEngine.set(engine, (lists = new LRUCache({ max: MOST_LISTS })));
+  const lists = listsOf(engine);
   let list = lists.get(key);
   if (list === undefined) {
     const names = new Set<string>();

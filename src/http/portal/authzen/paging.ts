@@ -53,19 +53,24 @@ const VALUES_PER_STEP = 256;
 export function* digestOf(value: unknown): Steps<string> {
   const hash = createHash('sha256');
   const waiting = [value];
+  let text = '';
   for (let visited = 1; waiting.length > 0; visited++) {
     const next = waiting.pop();
     if (Array.isArray(next)) {
-      hash.update(`[${next.length}]`);
+      text += `[${next.length}]`;
       for (const item of next) waiting.push(item);
     } else if (typeof next === 'object' && next !== null) {
       const keys = Object.keys(next).sort();
-      hash.update(`{${JSON.stringify(keys)}}`);
+      text += `{${JSON.stringify(keys)}}`;
       for (const key of keys) waiting.push((next as Record<string, unknown>)[key]);
     } else {
-      hash.update(`${JSON.stringify(next)},`);
+      text += `${JSON.stringify(next)},`;
     }
-    if (visited % VALUES_PER_STEP === 0) yield;
+    if (visited % VALUES_PER_STEP === 0) {
+      hash.update(text);
+      text = '';
+      yield;
+    }
   }
-  return hash.digest('base64url').slice(0, 22);
+  return hash.update(text).digest('base64url').slice(0, 22);
 }
