@@ -10,7 +10,7 @@ import type { Project } from '../../policy/model.ts';
 import { asGroup, identitiesOf, type PolicyIdentity, strangerTo } from '../identities.ts';
 import { baselineNames } from '../matrix/holder.ts';
 import { perEngine } from '../matrix/per-engine.ts';
-import { underBoth } from '../matrix/survey.ts';
+import { underBoth } from '../matrix/question.ts';
 import { contains } from '../prover/region.ts';
 import { heldRule, type HeldRule } from './held-rule.ts';
 

@@ -3,9 +3,10 @@ import type { Check, Principal } from '../../engine/request.ts';
 import { RESOURCES } from '../../policy/catalogue.ts';
 import { InputError, quote } from '../../policy/problem.ts';
 import { Holder } from './holder.ts';
-import { Lane, Scopes } from './lane.ts';
+import { Lane } from './lane.ts';
 import { belongsIn, checkScope } from './layout.ts';
 import type { Cell, Operation, Scope } from './model.ts';
+import { Scopes } from './scopes.ts';
 import { Survey } from './survey.ts';
 
 /** A cell with a request of each kind that it holds, ready for `explain`. */

@@ -8,29 +8,10 @@ import type { Project } from '../../policy/model.ts';
 import { ignoresProjectName, projectsFitting } from './extent.ts';
 import type { Holder } from './holder.ts';
 import { type Holdings, holdingsOf } from './holdings.ts';
-import { projectNamesOf } from './layout.ts';
-import type { Operation, Scope } from './model.ts';
+import type { Operation } from './model.ts';
 import { actionsOf, objectsOf, OneValue, type Range } from './ranges.ts';
-import type { Question, Term } from './survey.ts';
-
-/** Scopes, indexed for finding those that a pattern or an AppProject bears on. Each is known by its position. */
-export class Scopes {
-  readonly list: readonly Scope[];
-  readonly namedProjects: ReadonlySet<string>;
-  readonly projectAt = new Map<string, number[]>();
-  readonly sortedProjects: readonly string[];
-  /** The positions of the scopes that are not projects. */
-  readonly rest: number[] = [];
-
-  constructor(engine: Engine, list: readonly Scope[]) {
-    this.list = list;
-    list.forEach((scope, at) =>
-      scope.kind === 'project' ? addTo(this.projectAt, scope.name, at) : this.rest.push(at),
-    );
-    this.sortedProjects = [...this.projectAt.keys()].sort();
-    this.namedProjects = new Set(this.rest.length > 0 ? projectNamesOf(engine) : []);
-  }
-}
+import { allows, isPartial, type Question, type Term } from './question.ts';
+import type { Scopes } from './scopes.ts';
 
 /** What one name's own lines have to do with one operation. */
 export interface Stake {
@@ -38,12 +19,16 @@ export interface Stake {
   readonly everywhere: readonly Clause[];
   /** Whether those treat all projects alike. */
   readonly isUniform: boolean;
+  /** Whether it touches so much that rows should share its cells, and not each work them out. */
+  readonly isWide: boolean;
   /** The other global clauses by scope, with an entry too for each scope whose AppProject speaks of the name. */
   readonly at: ReadonlyMap<number, readonly Clause[]>;
 }
 
-const NO_CLAUSES: readonly Clause[] = [];
-const NO_STAKE: Stake = { everywhere: NO_CLAUSES, isUniform: true, at: new Map() };
+const FEW_SCOPES = 8;
+const FEW_CLAUSES = 24;
+
+const NO_STAKE: Stake = { everywhere: [], isUniform: true, isWide: false, at: new Map() };
 
 /** One operation across scopes: finds the few clauses that bear on each of its cells. */
 export class Lane {
@@ -96,7 +81,8 @@ export class Lane {
       const share = actions.length > 0 ? objects.share(clause.object) : 'none';
       if (share === 'none') return;
       const object = share === 'whole' ? MATCH_ANYTHING : clause.object;
-      for (const action of actions) terms.push({ resource: MATCH_ANYTHING, action, object, clause });
+      for (const action of actions)
+        terms.push({ resource: MATCH_ANYTHING, action, object, clause, number: terms.length });
     };
     for (const name of holder.heldIn(project).keys()) {
       const stake = this.stakeOf(name);
@@ -112,6 +98,8 @@ export class Lane {
       actions: this.#actions,
       objects,
       terms,
+      partialAllows: terms.filter((term) => isPartial(term) && allows(term)),
+      partialDenies: terms.filter((term) => isPartial(term) && !allows(term)),
     };
   }
 
@@ -164,6 +152,12 @@ export class Lane {
             projectAt.get(project)?.forEach(reaches);
       }
     }
-    return { everywhere, isUniform: everywhere.every(({ object }) => ignoresProjectName(object)), at };
+    const isWide = everywhere.length > 0 || at.size > FEW_SCOPES || (clauses?.length ?? 0) > FEW_CLAUSES;
+    return {
+      everywhere,
+      isUniform: everywhere.every(({ object }) => ignoresProjectName(object)),
+      isWide,
+      at,
+    };
   }
 }

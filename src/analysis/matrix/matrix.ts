@@ -5,16 +5,14 @@ import { addTo } from '../../policy/group-by.ts';
 import { InputError } from '../../policy/problem.ts';
 import { baselineNames, type HeldNames, Holder, namesHeldBy } from './holder.ts';
 import { holdingsOf } from './holdings.ts';
-import { Lane, Scopes, type Stake } from './lane.ts';
+import { Lane, type Stake } from './lane.ts';
 import { matrixLayout, type MatrixQuery } from './layout.ts';
 import { codeOf, columnCount, LEGEND, type Matrix, type MatrixLayout, placedSections } from './model.ts';
+import { Scopes } from './scopes.ts';
 import { Survey } from './survey.ts';
 
 /** A cell takes a byte. */
 export const MAX_MATRIX_CELLS = 250_000_000;
-
-/** A name with a stake in no more scopes than this is worked out for each row, and not shared between rows. */
-const FEW_SCOPES = 8;
 
 /** The cells of one operation for every row that holds the same wide-reaching names, filled in on demand. */
 interface Backdrop {
@@ -57,7 +55,7 @@ class LaneFiller {
     let key = standing;
     for (const [name, chain] of held) {
       const stake = lane.stakeOf(name);
-      if (stake.everywhere.length === 0 && stake.at.size <= FEW_SCOPES) {
+      if (!stake.isWide) {
         for (const at of stake.at.keys()) own.add(at);
         continue;
       }

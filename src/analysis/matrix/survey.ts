@@ -1,51 +1,13 @@
-import { ALLOWS, BLOCKS, type Clause } from '../../engine/clauses.ts';
-import type { Engine } from '../../engine/engine.ts';
-import type { Trace } from '../../engine/evaluator.ts';
 import type { Check, Decision } from '../../engine/request.ts';
-import { MATCH_ANYTHING } from '../../patterns/pattern.ts';
-import type { Project } from '../../policy/model.ts';
 import { Budget, contains, EVERY_REQUEST, findRequest, type Region } from '../prover/search.ts';
-import type { Holder } from './holder.ts';
 import type { Cell, Coverage } from './model.ts';
+import { type Constraints, type Goal, narrow, semanticsMayDiffer } from './narrowing.ts';
+import { allows, isPartial, type Question, type Term, underBoth } from './question.ts';
 import { OneValue, type Range } from './ranges.ts';
 
-/** The part of a cell that a clause matches. A field that it matches throughout is MATCH_ANYTHING. */
-export interface Term extends Region {
-  readonly clause: Clause;
-}
-
-/** One cell, with every clause that could bear on it. */
-export interface Question {
-  readonly engine: Engine;
-  readonly holder: Holder;
-  readonly project: Project | undefined;
-  readonly resource: string;
-  readonly actions: Range;
-  readonly objects: Range;
-  readonly terms: readonly Term[];
-}
-
-export type Goal = 'argocdAllows' | 'argocdRefuses' | 'strictAllows' | 'strictRefuses' | 'argocdOnly';
-
-interface Constraints {
-  readonly match: readonly Term[];
-  readonly avoid: readonly Term[];
-}
-
 const STEPS_PER_CELL = 500_000;
+const STEPS_PER_TERM = 2000;
 const MOST_BRANCHES = 20_000;
-
-const allows = ({ clause }: Term): boolean => (clause.effects & ALLOWS) !== 0;
-const isPartial = ({ action, object }: Term): boolean =>
-  action !== MATCH_ANYTHING || object !== MATCH_ANYTHING;
-
-/** A decision under both semantics, whichever gave it. */
-export function underBoth({ allowed, argocdAllows, strictRefuses }: Decision): {
-  strict: boolean;
-  argocd: boolean;
-} {
-  return { strict: allowed && !strictRefuses, argocd: allowed || argocdAllows === true };
-}
 
 /**
  * Settles a cell exactly, with `decide` as the only judge. An answer can only gain from a matching allow and
@@ -54,14 +16,15 @@ export function underBoth({ allowed, argocdAllows, strictRefuses }: Decision): {
 export class Survey {
   readonly witnesses: Partial<Record<Goal, Check>> = {};
   readonly #question: Question;
-  readonly #partial: readonly Term[];
+  /** Whether every request of the cell is sure to get the same answer. */
+  readonly #isUniform: boolean;
   readonly #sample: Check;
   #budget: Budget | undefined;
 
   constructor(question: Question) {
     const { resource, actions, objects, terms } = question;
     this.#question = question;
-    this.#partial = terms.some(allows) ? terms.filter(isPartial) : [];
+    this.#isUniform = !terms.some(allows) || !terms.some(isPartial);
     this.#sample = { resource, action: actions.sample, object: objects.sample };
   }
 
@@ -73,7 +36,7 @@ export class Survey {
   cell(): Cell {
     this.observe(this.#sample);
     const argocd = this.#coverage('argocdAllows', 'argocdRefuses');
-    const mayDiffer = this.#partial.length === 0 || (argocd !== 'none' && semanticsMayDiffer(this.#question));
+    const mayDiffer = this.#isUniform || (argocd !== 'none' && semanticsMayDiffer(this.#question));
     if (!mayDiffer) return { strict: argocd, argocd, argocdOnly: false };
     const strict = this.#coverage('strictAllows', 'strictRefuses');
     return { strict, argocd, argocdOnly: this.#exists('argocdOnly') === true };
@@ -94,10 +57,15 @@ export class Survey {
 
   /** Undefined when that cannot be said. */
   #exists(goal: Goal): boolean | undefined {
-    if (this.witnesses[goal] || this.#partial.length === 0) return goal in this.witnesses;
+    if (this.witnesses[goal] || this.#isUniform) return goal in this.witnesses;
     const { engine, holder } = this.#question;
-    const pending: Constraints[] = [{ match: [], avoid: [] }];
+    const pending: Constraints[] = [{ match: [], avoid: [], hasGrant: false }];
     const tried = new Set<string>();
+    const numbers = (terms: readonly Term[]): string =>
+      terms
+        .map((term) => term.number)
+        .sort((a, b) => a - b)
+        .join();
     let isExact = true;
     for (const constraints of pending) {
       const check = this.#requestWithin(constraints);
@@ -110,58 +78,17 @@ export class Survey {
         isExact &&= trace === undefined;
         continue;
       }
-      for (const next of this.#branches(goal, constraints, check, trace)) {
-        const key = [next.match, next.avoid]
-          .map((terms) =>
-            terms
-              .map((term) => this.#partial.indexOf(term))
-              .sort((a, b) => a - b)
-              .join(),
-          )
-          .join(' ');
+      for (const next of narrow(this.#question, goal, constraints, check, trace)) {
+        const key = `${numbers(next.match)} ${numbers(next.avoid)} ${next.hasGrant}`;
         if (tried.size < tried.add(key).size) pending.push(next);
       }
     }
     return isExact ? false : undefined;
   }
 
-  /** Every request that meets the goal within the constraints lies within one of these narrower ones. */
-  #branches(goal: Goal, { match, avoid }: Constraints, check: Check, trace: Trace): Constraints[] {
-    const { holder, project } = this.#question;
-    const open = this.#partial.filter((term) => !match.includes(term) && !avoid.includes(term));
-    const [matched, missed] = [
-      open.filter((term) => contains(term, check)),
-      open.filter((term) => !contains(term, check)),
-    ];
-    let toMatch: Term[];
-    let toAvoid: Term[];
-    if (goal === 'strictAllows' || !underBoth(trace.decision).argocd) {
-      // One allow is enough, except where Argo CD cannot see the one that satisfies the strict steps.
-      const needed = goal === 'strictAllows' && (holder.isToken || project?.problems.length) ? 2 : 1;
-      toMatch = match.filter(allows).length < needed ? missed.filter(allows) : [];
-      toAvoid = matched.filter((term) => !allows(term));
-    } else {
-      const verdicts = goal === 'argocdRefuses' ? [trace.argocd] : [trace.argocd, trace.strictSteps];
-      const isDeciding = ({ clause }: Term): boolean => verdicts.some(({ rule }) => rule === clause.rule);
-      const deciding = this.#question.terms.filter(isDeciding);
-      const anyDenyCounts = verdicts[1]?.reason === 'allow-rule';
-      const granted = holder
-        .heldByEachIn(project)
-        .filter((held) => deciding.some(({ clause }) => held.has(clause.holder)));
-      toMatch = missed.filter(
-        (term) => !allows(term) && (anyDenyCounts || granted.some((held) => held.has(term.clause.holder))),
-      );
-      toAvoid = matched.filter(isDeciding);
-    }
-    return [
-      ...toMatch.map((term) => ({ match: [...match, term], avoid })),
-      ...toAvoid.map((term) => ({ match, avoid: [...avoid, term] })),
-    ];
-  }
-
   #requestWithin(constraints: Constraints): Check | 'none' | 'unknown' {
     const { match, avoid } = constraints;
-    const { resource, actions, objects } = this.#question;
+    const { resource, actions, objects, terms } = this.#question;
     const guessed = (range: Range, field: 'action' | 'object'): string[] =>
       [range.sample, ...match.flatMap((term) => range.guesses(term[field]))].filter(
         (value) => range.has(value) && match.every((term) => term[field].matches(value)),
@@ -177,7 +104,10 @@ export class Survey {
       action: actions.pattern(),
       object: objects.pattern(),
     };
-    const options = { budget: (this.#budget ??= new Budget(STEPS_PER_CELL)), readable: false };
+    const options = {
+      budget: (this.#budget ??= new Budget(STEPS_PER_CELL + STEPS_PER_TERM * terms.length)),
+      readable: false,
+    };
     for (const excluded: Region[] = [...avoid]; ;) {
       const result = findRequest([cell, ...match], excluded, options);
       if (result.kind !== 'found') return result.kind;
@@ -185,16 +115,4 @@ export class Survey {
       excluded.push({ ...EVERY_REQUEST, object: objects.exclusion!(result.witness.object) });
     }
   }
-}
-
-/** False only where strict is sure to allow whatever Argo CD allows, which spares three searches. */
-function semanticsMayDiffer({ engine, holder, project, terms }: Question): boolean {
-  if (holder.isSuspect || project?.problems.length) return true;
-  const denies = terms.filter((term) => !allows(term));
-  if (denies.some(({ clause }) => holder.ownNames.length > 1 || !(clause.effects & BLOCKS))) return true;
-  const [everyone, byDefault] = holder.heldByEachIn(project);
-  if (terms.some(({ clause }) => everyone!.has(clause.holder))) return true;
-  if (engine.policy.settings.defaultRole === '') return false;
-  const defaults = terms.filter(({ clause }) => byDefault!.has(clause.holder));
-  return !defaults.every(allows) && (!engine.tables.defaultRoleIsLockout || defaults.some(allows));
 }

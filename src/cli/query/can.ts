@@ -6,10 +6,12 @@ import { writeJson, writeLines } from '../output/write.ts';
 import { printable } from '../printable.ts';
 import type { QueryFlags } from './flags.ts';
 import { loadFor } from './load.ts';
+import { deferOptimiser } from './optimiser.ts';
 import { requestFrom } from './request.ts';
 
 export async function can(words: readonly string[], flags: QueryFlags): Promise<void> {
   const { principal, check } = requestFrom(words, flags);
+  deferOptimiser();
   const { engine, revision } = await loadFor(flags);
   const caller = engine.caller(principal);
   const decision = caller.decide(check.resource, check.action, check.object);

@@ -15,7 +15,7 @@ import { columnsFrom } from './columns.ts';
 import type { QueryFlags } from './flags.ts';
 import { loadFor } from './load.ts';
 import { principalFrom } from './request.ts';
-import { cellText, chainText, identityText, placeCell, scopeText, stampText } from './wording.ts';
+import { cellText, chainText, firstFew, identityText, placeCell, scopeText, stampText } from './wording.ts';
 
 const MOST_PROJECTS_NAMED = 12;
 
@@ -53,8 +53,7 @@ export async function listPermissions(subject: string | undefined, flags: QueryF
 
 function scopesText({ scopes }: Access): string {
   const names = scopes.flatMap((scope) => (scope.kind === 'project' ? [scope.name] : []));
-  const more = names.length - MOST_PROJECTS_NAMED;
-  const listed = names.slice(0, MOST_PROJECTS_NAMED).join(', ') + (more > 0 ? ` and ${more} more` : '');
+  const listed = firstFew(names, MOST_PROJECTS_NAMED);
   const projects = names.length > 0 ? [`${names.length > 1 ? 'projects' : 'project'} ${listed}`] : [];
   return [...projects, ...scopes.filter(({ kind }) => kind !== 'project').map(scopeText)].join('; ');
 }

@@ -7,7 +7,7 @@ import { writeJson, writeLines } from '../output/write.ts';
 import type { QueryFlags } from './flags.ts';
 import { loadFor } from './load.ts';
 import { checkFrom } from './request.ts';
-import { chainText, checkText, placeCell, sentencesOf, stampText } from './wording.ts';
+import { chainText, checkText, firstFew, kindLabel, placeCell, sentencesOf, stampText } from './wording.ts';
 
 const MOST_LOOKALIKES_SHOWN = 5;
 
@@ -23,8 +23,8 @@ export async function listWhoCan(words: readonly string[], flags: QueryFlags): P
   }
 }
 
-function routeText({ kind }: Grantee | Denied, rule: HeldRule, defaultRole: string): string {
-  if (kind !== 'everyone' && kind !== 'anonymous') return chainText(rule) || 'directly';
+function routeText(entry: Grantee | Denied, rule: HeldRule, defaultRole: string): string {
+  if (kindLabel(entry) !== '') return chainText(rule) || 'directly';
   const isDefault = defaultRole !== '' && (rule.chain[0]?.member ?? rule.holder) === defaultRole;
   return `${isDefault ? `as the default role ${defaultRole}` : 'as the empty subject'} ${chainText(rule)}`.trimEnd();
 }
@@ -34,7 +34,7 @@ function* answerLines(answer: WhoCan, revision: string, defaultRole: string, sty
   const listed = (entries: readonly (Grantee | Denied)[], paint: (text: string) => string): string[] => {
     const rows = entries.flatMap((entry) =>
       entry.rules.map((rule, index): Cell[] => [
-        { text: index > 0 || entry.kind === entry.name ? '' : entry.kind, paint: style.dim },
+        { text: index > 0 ? '' : kindLabel(entry), paint: style.dim },
         { text: index > 0 ? '' : entry.name, paint },
         routeText(entry, rule, defaultRole),
         placeCell(rule, style),
@@ -71,9 +71,7 @@ function* answerLines(answer: WhoCan, revision: string, defaultRole: string, sty
     yield* ['', style.bold('Rules'), ...tableLines(rows, { indent: '  ' })];
   }
   if (lookalikeGroups.length > 0) {
-    const more = lookalikeGroups.length - MOST_LOOKALIKES_SHOWN;
-    const names =
-      lookalikeGroups.slice(0, MOST_LOOKALIKES_SHOWN).join(', ') + (more > 0 ? ` and ${more} more` : '');
+    const names = firstFew(lookalikeGroups, MOST_LOOKALIKES_SHOWN);
     yield* [
       '',
       style.dim(oneLine(`Argo CD would also allow a group that took one of these names: ${names}.`)),

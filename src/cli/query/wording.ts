@@ -1,4 +1,5 @@
 import type { HeldRule } from '../../analysis/access/held-rule.ts';
+import type { PolicyIdentity } from '../../analysis/identities.ts';
 import type { Cell, Operation, Scope } from '../../analysis/matrix/model.ts';
 import type { Identity } from '../../engine/explanation.ts';
 import type { Check, Semantics } from '../../engine/request.ts';
@@ -47,3 +48,12 @@ export const placeCell = (line: PolicyLine, style: Style): TableCell => ({
   text: placeText(line),
   paint: style.dim,
 });
+
+/** Empty for the two whose name says it all. */
+export const kindLabel = ({ kind }: PolicyIdentity): string =>
+  kind === 'everyone' || kind === 'anonymous' ? '' : kind;
+
+/** `a, b and 3 more`. */
+export function firstFew(names: readonly string[], most: number): string {
+  return names.slice(0, most).join(', ') + (names.length > most ? ` and ${names.length - most} more` : '');
+}

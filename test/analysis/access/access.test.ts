@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { permissionsOf } from '../../../src/analysis/access/permissions.ts';
 import { whoCan } from '../../../src/analysis/access/who-can.ts';
 import { asGroup, asSubject, identitiesOf } from '../../../src/analysis/identities.ts';
-import { underBoth } from '../../../src/analysis/matrix/survey.ts';
+import { underBoth } from '../../../src/analysis/matrix/question.ts';
 import { compile, loadPolicy } from '../../../src/index.ts';
 import { checks, policySources, principals } from '../../engine/arbitraries.ts';
 

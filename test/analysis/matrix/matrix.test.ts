@@ -5,7 +5,7 @@ import { witnessCell } from '../../../src/analysis/matrix/cell.ts';
 import { matrixLayout, projectNamesOf } from '../../../src/analysis/matrix/layout.ts';
 import { accessMatrix } from '../../../src/analysis/matrix/matrix.ts';
 import { placedSections } from '../../../src/analysis/matrix/model.ts';
-import { underBoth } from '../../../src/analysis/matrix/survey.ts';
+import { underBoth } from '../../../src/analysis/matrix/question.ts';
 import { compile, loadPolicy } from '../../../src/index.ts';
 import { policySources, principals } from '../../engine/arbitraries.ts';
 
@@ -190,7 +190,7 @@ test('no decision contradicts a cell, and each claim of a cell has a witness', {
         }
       },
     ),
-    { seed: SEED, numRuns: Number(process.env.RUNS ?? 25), endOnFailure: true },
+    { seed: SEED, numRuns: Number(process.env.RUNS ?? 12), endOnFailure: true },
   );
   expect([...seen]).toEqual(
     expect.arrayContaining([

@@ -32,7 +32,7 @@ th { font-weight: 400; }
 .resource { padding: 0 2px; border-bottom: 2px solid var(--line); font-size: 12px; font-weight: 600; white-space: nowrap; }
 .action { padding: 4px 0; color: var(--soft); font-size: 12px; vertical-align: bottom; }
 .action span { display: inline-block; writing-mode: vertical-rl; rotate: 180deg; white-space: nowrap; }
-tbody th { position: sticky; left: 0; width: 19rem; min-width: 12rem; padding-right: 1rem; background: var(--card);
+tbody th { position: sticky; left: 0; width: 23rem; min-width: 12rem; padding-right: 1rem; background: var(--card);
   text-align: left; overflow-wrap: anywhere; }
 tbody th small { display: inline-block; min-width: 4.75rem; }
 tbody tr:hover th { font-weight: 600; }

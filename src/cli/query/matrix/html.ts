@@ -1,14 +1,13 @@
 import type { Cell } from '../../../analysis/matrix/model.ts';
 import type { Semantics } from '../../../engine/request.ts';
 import { counted, oneLine } from '../../output/style.ts';
-import { cellText, scopeText } from '../wording.ts';
+import { cellText, firstFew, kindLabel, scopeText } from '../wording.ts';
 import { STYLES } from './html-styles.ts';
 import {
   DIFFERENCE_NOTE,
   differingCells,
   glyphOf,
   GLYPHS,
-  kindLabel,
   OMISSION_NOTE,
   type Report,
   resourceRuns,
@@ -58,7 +57,6 @@ export function* htmlLines(report: Report): Iterable<string> {
   const { matrix, revision, sources } = report;
   const { semantics } = matrix;
   const differing = differingCells(matrix);
-  const more = sources.length - MOST_SOURCES_NAMED;
   const key = Object.entries(GLYPHS).map(
     ([coverage, glyph]) => `<li><b class="${coverage}">${glyph}</b>${coverage}</li>`,
   );
@@ -71,7 +69,7 @@ export function* htmlLines(report: Report): Iterable<string> {
 <div><dt>Revision</dt><dd><code>${revision}</code></dd></div>
 <div><dt>Semantics</dt><dd>${semantics}</dd></div>
 <div><dt>Identities</dt><dd>${matrix.rows.length}</dd></div>
-<div><dt>Sources</dt><dd>${escaped(sources.slice(0, MOST_SOURCES_NAMED).join(', '))}${more > 0 ? ` and ${more} more` : ''}</dd></div>
+<div><dt>Sources</dt><dd>${escaped(firstFew(sources, MOST_SOURCES_NAMED))}</dd></div>
 </dl><ul class="key">${key.join('')}<li><b class="none differs">!</b>${DIFFERENCE_NOTE}: ${counted(differing, 'cell')}</li></ul>
 <p>A cell covers every name that could exist there, not only today's. ${report.firstNamedRow > 0 ? OMISSION_NOTE : ''}</p><nav aria-label="Tables">`;
   for (const [id, { scope }] of matrix.sections.entries())

@@ -1,10 +1,10 @@
 import { markdownCode, markdownTable, markdownText } from '../../output/markdown.ts';
 import { counted } from '../../output/style.ts';
-import { cellText, operationText, scopeText } from '../wording.ts';
+import { cellText, operationText, firstFew, kindLabel, scopeText } from '../wording.ts';
 import {
   DIFFERENCE_NOTE,
   differingCells,
-  kindLabel,
+  MOST_UNLISTED_NAMED,
   OMISSION_NOTE,
   type Report,
   sheetsOf,
@@ -42,8 +42,7 @@ export function* markdownLines(report: Report): Iterable<string> {
       ]),
     );
   }
-  const unlisted = unlistedIn(report).map(
-    ({ kind, name }) => `- ${kind} ${markdownCode(name, { inTable: false })}`,
-  );
-  if (unlisted.length > 0) yield* ['', '## The same as everyone throughout', '', ...unlisted];
+  const unlisted = unlistedIn(report).map(({ name }) => markdownCode(name, { inTable: false }));
+  if (unlisted.length > 0)
+    yield* ['', `Left out of every table: ${firstFew(unlisted, MOST_UNLISTED_NAMED)}.`];
 }

@@ -26,14 +26,12 @@ export interface Sheet {
 
 export const GLYPHS: Readonly<Record<Coverage, string>> = { all: '●', some: '◐', none: '·', unknown: '?' };
 
+export const MOST_UNLISTED_NAMED = 10;
 export const DIFFERENCE_NOTE = 'Argo CD allows what strict refuses';
 export const OMISSION_NOTE = 'Whoever is left out of a table has the same there as everyone.';
 
 export const glyphOf = (cell: Cell, semantics: Semantics): string =>
   GLYPHS[cell[semantics]] + (cell.argocdOnly ? '!' : '');
-
-export const kindLabel = ({ kind, name }: PolicyIdentity): string =>
-  kind === name && kind !== 'group' ? '' : kind;
 
 /** Leaves a row out of a sheet where it only repeats everyone's, which in a large policy is nearly everywhere. */
 export function* sheetsOf({ matrix, firstNamedRow }: Report): Iterable<Sheet> {

@@ -1,14 +1,15 @@
+import type { PolicyIdentity } from '../../../analysis/identities.ts';
 import type { Cell } from '../../../analysis/matrix/model.ts';
 import type { Semantics } from '../../../engine/request.ts';
 import { counted, oneLine, type Style } from '../../output/style.ts';
-import { tableLines, widthOf } from '../../output/table.ts';
-import { scopeText, stampText } from '../wording.ts';
+import { widthOf } from '../../output/table.ts';
+import { firstFew, kindLabel, scopeText, stampText } from '../wording.ts';
 import {
   DIFFERENCE_NOTE,
   differingCells,
   glyphOf,
   GLYPHS,
-  kindLabel,
+  MOST_UNLISTED_NAMED,
   OMISSION_NOTE,
   type Report,
   resourceRuns,
@@ -41,7 +42,7 @@ const SHORT_RESOURCES = new Map(
   }),
 );
 const COLOURS = { all: 'green', some: 'yellow', none: 'dim', unknown: 'magenta' } as const;
-const WIDEST_NAME = 48;
+const WIDEST_NAME = 40;
 
 const pad = (text: string, width: number): string => ' '.repeat(Math.max(0, width - widthOf(text)));
 
@@ -85,58 +86,56 @@ function painted(cell: Cell, semantics: Semantics, style: Style): string {
   return cell.argocdOnly ? style.inverse(style.red(glyph)) : style[COLOURS[cell[semantics]]](glyph);
 }
 
-function* bandLines(
-  sheet: Sheet,
-  band: readonly Block[],
-  margin: number,
-  semantics: Semantics,
-  style: Style,
-): Iterable<string> {
+/** What every table of one matrix shares. */
+interface Frame {
+  readonly kindWidth: number;
+  /** Where the cells start. */
+  readonly margin: number;
+  readonly semantics: Semantics;
+  readonly style: Style;
+}
+
+function* bandLines(sheet: Sheet, band: readonly Block[], frame: Frame): Iterable<string> {
+  const { kindWidth, margin, semantics, style } = frame;
   const indent = ' '.repeat(margin);
-  yield (indent + band.map(({ title, width }) => title + pad(title, width)).join('')).trimEnd();
-  yield (
-    indent +
-    style.dim(
-      band
-        .flatMap(({ labels, widths }) => labels.map((label, at) => label + pad(label, widths[at]!)))
-        .join('')
-        .trimEnd(),
-    )
+  const headings = band.flatMap(({ labels, widths }) =>
+    labels.map((label, at) => label + pad(label, widths[at]!)),
   );
+  yield (indent + band.map(({ title, width }) => title + pad(title, width)).join('')).trimEnd();
+  yield indent + style.dim(headings.join('').trimEnd());
   for (const { identity, cells } of sheet.rows) {
-    const [kind, name] = [kindLabel(identity), oneLine(identity.name)];
-    const label = kind === '' ? name : `${kind} ${name}`;
     const marks = band.flatMap(({ start, widths }) =>
-      widths.map(
-        (width, at) =>
-          painted(cells[start + at]!, semantics, style) +
-          ' '.repeat(width - (cells[start + at]!.argocdOnly ? 2 : 1)),
-      ),
+      widths.map((width, at) => {
+        const cell = cells[start + at]!;
+        return painted(cell, semantics, style) + ' '.repeat(width - glyphOf(cell, semantics).length);
+      }),
     );
-    const shown = `  ${kind && `${style.dim(kind)} `}${name}`;
-    yield (
-      shown +
-      (widthOf(label) + 4 > margin ? `\n${indent}` : pad(label, margin - 2)) +
-      marks.join('')
-    ).trimEnd();
+    const name = oneLine(identity.name);
+    const gap = widthOf(name) > WIDEST_NAME ? `\n${indent}` : pad(name, margin - kindWidth - 3);
+    yield `  ${style.dim(kindLabel(identity).padEnd(kindWidth))} ${name}${gap}${marks.join('').trimEnd()}`;
   }
 }
 
 export function* terminalLines(report: Report, style: Style, width: number): Iterable<string> {
   const { semantics, rows } = report.matrix;
   yield `${style.bold('Access matrix')}  ${style.dim(stampText(report.revision, semantics))}`;
-  const widest = rows.reduce(
-    (most, row) => Math.max(most, widthOf(oneLine(`${kindLabel(row)} ${row.name}`))),
-    0,
-  );
-  const margin = Math.min(widest, WIDEST_NAME) + 4;
+  const widest = (textOf: (row: PolicyIdentity) => string): number =>
+    rows.reduce((most, row) => Math.max(most, widthOf(oneLine(textOf(row)))), 0);
+  const kindWidth = widest(kindLabel);
+  const margin =
+    kindWidth +
+    Math.min(
+      widest(({ name }) => name),
+      WIDEST_NAME,
+    ) +
+    5;
   const abbreviated = new Set<string>();
   for (const sheet of sheetsOf(report)) {
     const isShort = bandsOf(blocksOf(sheet, false), width - margin).length > 1;
     if (isShort) for (const { action } of sheet.operations) abbreviated.add(action);
     yield* ['', style.bold(oneLine(scopeText(sheet.scope)))];
     for (const band of bandsOf(blocksOf(sheet, isShort), width - margin))
-      yield* bandLines(sheet, band, margin, semantics, style);
+      yield* bandLines(sheet, band, { kindWidth, margin, semantics, style });
   }
 
   const key = Object.entries(COLOURS).map(
@@ -151,7 +150,7 @@ export function* terminalLines(report: Report, style: Style, width: number): Ite
     .map((pair) => pair.toReversed().join(' '));
   if (initials.length > 0) yield style.dim(initials.join('  '));
   if (report.firstNamedRow > 0) yield style.dim(OMISSION_NOTE);
-  const unlisted = unlistedIn(report).map(({ kind, name }) => [kind, name]);
+  const unlisted = unlistedIn(report).map(({ name }) => name);
   if (unlisted.length > 0)
-    yield* ['', style.bold('The same as everyone throughout'), ...tableLines(unlisted, { indent: '  ' })];
+    yield style.dim(oneLine(`Left out of every table: ${firstFew(unlisted, MOST_UNLISTED_NAMED)}.`));
 }

@@ -1,0 +1,78 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { text } from 'node:stream/consumers';
+import { expect, test } from 'vitest';
+import { csvField } from '../../../src/cli/query/matrix/data.ts';
+import { CLI, runCli } from '../../support/cli.ts';
+import { scratchFolder } from '../../support/scratch.ts';
+
+const NAME = '=<b>|\u001b[2J';
+const POLICY = `p, role:dev, applications, *, shop/*, allow
+p, role:dev, applications, sync, shop/db, deny
+p, role:dev, applications, delete, shop/*, Deny
+g, ${NAME}, role:dev`;
+
+async function matrix(flags, policy = POLICY) {
+  const { status, stdout, stderr } = await runCli([
+    'matrix',
+    ...flags.split(' '),
+    '--policy',
+    scratchFolder({ 'policy.csv': policy }),
+  ]);
+  expect({ status, stderr }).toEqual({ status: 0, stderr: '' });
+  return stdout;
+}
+
+test.each([
+  ['table', /group +=<b>\|\\u001b\[2J +● ● ● ·!◐ ●/],
+  ['csv', /\ngroup,"'=<b>\|\\u001b\[2J",project shop,all,all,all,none \(Argo CD: all\),some,/],
+  [
+    'markdown',
+    /\| group `=<b>\\\|\\u001b\[2J` \| all \| all \| all \| \*\*none \(Argo CD: all\)\*\* \| some \|/,
+  ],
+  ['html', /=&#60;b&#62;\|\\u001b\[2J<\/th>.*class="none differs" title="none \(Argo CD: all\)"/],
+])('%s has the revision, marks what only Argo CD allows, and keeps a name as text', async (format, row) => {
+  const [output, json] = await Promise.all([matrix(`--format ${format}`), matrix('--format json')]);
+  expect(output).toMatch(row);
+  expect(output).toContain(JSON.parse(json).revision);
+  expect(output).not.toContain('\u001b');
+});
+
+test('rows and columns can be named', async () => {
+  const flags =
+    '--user ann=other --subject role:dev --object shop/db --operation app:sync --operation app:delete';
+  const { columns, rows } = JSON.parse(await matrix(`${flags} --format json --semantics argocd`));
+  expect(columns[0]).toEqual({
+    scope: { kind: 'object', name: 'shop/db' },
+    resource: 'applications',
+    action: 'sync',
+  });
+  expect(rows).toMatchObject([
+    { kind: 'role', access: ['none', 'all'], argocdOnly: [{ column: 1, strict: 'none', argocd: 'all' }] },
+    { principal: { subject: 'ann', groups: ['other'] }, access: ['none', 'none'], argocdOnly: [] },
+  ]);
+});
+
+test.each([
+  ['+1', `"'+1"`],
+  [' @a', `"' @a"`],
+  ['a;=b', `"a;'=b"`],
+  ['a,"b"', '"a,""b"""'],
+  ['ann@example.com', 'ann@example.com'],
+])('%j is %s in CSV', (name, field) => {
+  expect(csvField(name)).toBe(field);
+});
+
+test('a reader that stops early is no error', async () => {
+  const lines = Array.from({ length: 200 }, (_, index) => `p, role:r${index}, logs, get, p${index}/*, allow`);
+  const child = spawn(process.execPath, [
+    CLI,
+    'matrix',
+    '--format',
+    'csv',
+    '--policy',
+    scratchFolder({ 'policy.csv': lines.join('\n') }),
+  ]);
+  child.stdout.once('data', () => child.stdout.destroy());
+  expect(await Promise.all([text(child.stderr), once(child, 'exit')])).toEqual(['', [0, null]]);
+});
