@@ -103,8 +103,16 @@ async function measurePages(run: Run, server: Server, installation: Installation
     name: string,
     call: (index: number) => Promise<unknown>,
     under?: number,
-  ): Promise<void> =>
-    run.report.add(name, await medianMillis(20 * run.rounds, call), 'ms', under ? { under } : undefined);
+  ): Promise<void> => {
+    const count = 20 * run.rounds;
+    const cpuBefore = server.cpuSeconds();
+    run.report.add(name, await medianMillis(count, call), 'ms', under ? { under } : undefined);
+    run.report.add(
+      `${name}: the server's processor time`,
+      (1000 * (server.cpuSeconds() - cpuBefore)) / (2 * count),
+      'ms',
+    );
+  };
 
   for (const [who, principals] of Object.entries({ user: users, administrator: admins })) {
     const question = { applications, operations: EVERY_OPERATION };

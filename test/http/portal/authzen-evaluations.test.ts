@@ -40,6 +40,19 @@ it("replaces a default whole, so an item's subject has none of the default's gro
   ]);
 });
 
+it("never lends one item's subject to the next", async () => {
+  const ask = authzenOn((await startService()).http);
+  const { subject, ...defaults } = SYNC_WEB;
+  const { body } = await ask('evaluations', { ...defaults, evaluations: [{ subject }, {}] });
+  expect(body.evaluations).toEqual([
+    { decision: true },
+    {
+      decision: false,
+      context: { error: { status: 400, message: expect.stringMatching(/subject is required/) } },
+    },
+  ]);
+});
+
 it('refuses the whole call for a fault outside the items', async () => {
   const ask = authzenOn((await startService()).http);
   for (const [change, words] of [

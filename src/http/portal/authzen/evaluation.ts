@@ -10,19 +10,20 @@ import { ENDPOINTS, ERROR_RESPONSE, onSend, tags } from './transport.ts';
 
 /** There are only a few dozen possible answers, so the JSON of each is written once. */
 export function evaluationWriter(prefix: string): (decision: Decision) => string {
+  // No context, because a caller may reject a permit whose context it does not know.
+  const plainPermit = `${prefix}{"decision":true}`;
   const written = new Map<string, string>();
   return (decision) => {
+    const { allowed, reason, argocdAllows, strictRefuses } = decision;
+    if (allowed && !strictRefuses) return plainPermit;
     const key = answerMembers(decision);
     let json = written.get(key);
-    if (json === undefined) written.set(key, (json = prefix + JSON.stringify(evaluationOf(decision))));
+    if (json === undefined) {
+      json = prefix + JSON.stringify({ decision: allowed, context: { reason, argocdAllows, strictRefuses } });
+      written.set(key, json);
+    }
     return json;
   };
-}
-
-/** A plain permit has no context, because a caller may reject a permit whose context it does not know. */
-function evaluationOf({ allowed, reason, argocdAllows, strictRefuses }: Decision): object {
-  const context = allowed && !strictRefuses ? undefined : { reason, argocdAllows, strictRefuses };
-  return { decision: allowed, context };
 }
 
 const jsonOf = evaluationWriter('');

@@ -1,12 +1,12 @@
 import type { FastifyRequest, FastifySchemaValidationError } from 'fastify';
-import type { Caller } from '../../../engine/request.ts';
+import type { Caller, Decision } from '../../../engine/request.ts';
 import { forEachInSteps, type Steps } from '../../../policy/steps.ts';
 import type { Snapshot } from '../../../runtime/snapshot.ts';
 import type { Tally } from '../../../telemetry/decision-recorder.ts';
 import { callersOf } from '../../callers.ts';
 import { asJson } from '../../json.ts';
 import { DECISIONS_PER_STEP, whileConnected } from '../../long-work.ts';
-import { badField, HttpProblem } from '../../problem.ts';
+import { HttpProblem } from '../../problem.ts';
 import { snapshotOf, type RouteModule, type Service } from '../../service.ts';
 import { validationOptions } from '../../validation.ts';
 import { evaluateOne, evaluationWriter } from './evaluation.ts';
@@ -30,6 +30,12 @@ const schema = {
 /** Why each item that cannot be evaluated cannot be, by its index. */
 type Faults = Map<number, string>;
 
+interface Callers {
+  readonly byDefault: Caller | undefined;
+  /** Meaningful only for the items that have a subject and no fault. */
+  readonly byItem: readonly Caller[];
+}
+
 export const evaluationsRoute: RouteModule = (app, service) => {
   // The body's validation does not refuse the call: it says whether the items need looking at one by one.
   app.post(route, { schema, onSend, attachValidation: true }, async (request, reply) => {
@@ -47,7 +53,12 @@ export const evaluationsRoute: RouteModule = (app, service) => {
     });
     const faults: Faults = new Map();
     if (validationError) await whileConnected(request, findFaults(request, batch.evaluations, faults));
-    const callers = await checkItems(service, snapshot, batch, faults);
+    const callers: Callers = {
+      byDefault: batch.subject && (await callerOfSubject(service, snapshot, batch.subject)),
+      byItem: batch.evaluations.some((item) => item?.subject)
+        ? await callersOfItems(service, snapshot, batch.evaluations, faults)
+        : [],
+    };
     const evaluations = await whileConnected(request, decideItems(batch, callers, faults, tally));
     tally.closeBatch();
     return asJson(reply, `{"evaluations":[${evaluations}]}`);
@@ -73,34 +84,24 @@ function findFaults(request: FastifyRequest, items: readonly unknown[], faults: 
   });
 }
 
-/** Finds each item's Caller, or else adds its fault. */
-async function checkItems(
+/** Adds a fault for each subject that stands for nobody. */
+function callersOfItems(
   service: Service,
   snapshot: Snapshot,
-  batch: Batch,
+  items: readonly Item[],
   faults: Faults,
 ): Promise<Caller[]> {
-  const defaultCaller = batch.subject && (await callerOfSubject(service, snapshot, batch.subject));
-  // Holds the place of an item with a fault, which is never decided.
-  const nobody = snapshot.engine.refusedCaller('invalid-token');
-  return callersOf(batch.evaluations!, (item, index) => {
-    if (faults.has(index)) return nobody;
+  const placeholder = snapshot.engine.refusedCaller('invalid-token');
+  return callersOf(items, (item, index) => {
+    if (faults.has(index) || item.subject === undefined) return placeholder;
     try {
-      if (!(item.subject ?? batch.subject)) throw missing(index, 'subject');
-      if (!(item.action ?? batch.action)) throw missing(index, 'action');
-      if (!(item.resource ?? batch.resource)) throw missing(index, 'resource');
-      if (item.subject === undefined) return defaultCaller!;
       return callerOfSubject(service, snapshot, item.subject, ['evaluations', index, 'subject']);
     } catch (error) {
       if (!(error instanceof HttpProblem)) throw error;
       faults.set(index, error.message);
-      return nobody;
+      return placeholder;
     }
   });
-}
-
-function missing(index: number, entity: string): Error {
-  return badField('missing-field', ['evaluations', index, entity], 'is required, here or at the top.');
 }
 
 const afterComma = evaluationWriter(',');
@@ -108,22 +109,29 @@ const afterComma = evaluationWriter(',');
 /** The decision after which each semantic evaluates no more. */
 const STOPS_AT = { execute_all: undefined, deny_on_first_deny: false, permit_on_first_permit: true };
 
-function* decideItems(batch: Batch, callers: readonly Caller[], faults: Faults, tally: Tally): Steps<string> {
-  const stopsAt = STOPS_AT[batch.options?.evaluations_semantic ?? 'execute_all'];
+function* decideItems(batch: Batch, callers: Callers, faults: Faults, tally: Tally): Steps<string> {
+  const { evaluations = [], options } = batch;
+  const stopsAt = STOPS_AT[options?.evaluations_semantic ?? 'execute_all'];
   let json = '';
-  for (let index = 0; index < callers.length; index++) {
-    const message = faults.get(index);
-    let allowed = false;
-    if (message === undefined) {
-      const { action = batch.action!, resource = batch.resource! } = batch.evaluations![index]!;
-      const decision = tally.decide(callers[index]!, resource.type, action.name, resource.id);
-      json += afterComma(decision);
-      allowed = decision.allowed;
-    } else {
-      json += `,${JSON.stringify({ decision: false, context: { error: { status: 400, message } } })}`;
-    }
-    if (allowed === stopsAt) break;
+  for (let index = 0; index < evaluations.length; index++) {
+    const outcome = (faults.size > 0 && faults.get(index)) || decideItem(batch, index, callers, tally);
+    const failed = typeof outcome === 'string';
+    json += failed ? `,${errorJson(outcome)}` : afterComma(outcome);
+    if ((!failed && outcome.allowed) === stopsAt) break;
     if ((index + 1) % DECISIONS_PER_STEP === 0) yield;
   }
   return json.slice(1);
+}
+
+/** The decision, or why there can be none. */
+function decideItem(batch: Batch, index: number, callers: Callers, tally: Tally): Decision | string {
+  const { subject, action = batch.action, resource = batch.resource } = batch.evaluations![index]!;
+  const caller = subject === undefined ? callers.byDefault : callers.byItem[index];
+  if (caller && action && resource) return tally.decide(caller, resource.type, action.name, resource.id);
+  const entity = !caller ? 'subject' : !action ? 'action' : 'resource';
+  return `evaluations[${index}].${entity} is required, here or at the top.`;
+}
+
+function errorJson(message: string): string {
+  return JSON.stringify({ decision: false, context: { error: { status: 400, message } } });
 }
