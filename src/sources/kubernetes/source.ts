@@ -126,7 +126,7 @@ class KubernetesSource implements PolicySource {
     this.#missing.add(collection);
     const { name, kind } = collection;
     const subject = name === undefined ? `the ${kind} CRD` : documentName(collection, name);
-    this.#log.warn({ namespace: this.#options.namespace }, `${subject} is missing, and counts as empty`);
+    this.#log.warn({ namespace: this.#options.namespace }, `${subject} is missing`);
   }
 
   #currentState(): SourceState {
