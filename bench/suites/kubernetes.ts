@@ -41,6 +41,7 @@ async function reloads({ url }: Server): Promise<Record<'count' | 'seconds', num
 
 async function measureEdits({ report, quick }: Run, cluster: Cluster, server: Server): Promise<void> {
   const before = await reloads(server);
+  const cpuBefore = server.cpuSeconds();
   const edits: Record<'write' | 'effect' | 'wait', number>[] = [];
   for (let edit = 0; edit < (quick ? 5 : 21); edit++) {
     await sleep(PAUSE_BETWEEN_EDITS_MS);
@@ -56,6 +57,7 @@ async function measureEdits({ report, quick }: Run, cluster: Cluster, server: Se
   report.add('  the slowest', Math.max(...effects), 'ms');
   report.add("  the API server's write", median(edits.map(({ write }) => write)), 'ms');
   report.add('  the rebuild, mean', (1000 * (after.seconds - before.seconds)) / edits.length, 'ms');
+  report.add('  processor time, mean', (1000 * (server.cpuSeconds() - cpuBefore)) / edits.length, 'ms');
   const longestWait = Math.max(...edits.map(({ wait }) => wait));
   report.add('longest request meanwhile', longestWait, 'ms', { under: 100, size: LARGEST });
 }
