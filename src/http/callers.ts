@@ -1,7 +1,8 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { groupsOfClaims, subjectOfClaims } from '../engine/claims.ts';
 import type { Caller, Claims, Principal } from '../engine/request.ts';
 import { excessOf } from '../identity/limits.ts';
-import { forEachInSteps } from '../policy/steps.ts';
+import type { Steps } from '../policy/steps.ts';
 import { inSlices } from '../runtime/slices.ts';
 import type { Snapshot } from '../runtime/snapshot.ts';
 import { callerOfToken } from './end-user.ts';
@@ -9,6 +10,10 @@ import { whenReady, type MaybeAsync } from './maybe-async.ts';
 import { badField, type FieldPath } from './problem.ts';
 import type { PrincipalFields } from './schemas/request.ts';
 import type { Service } from './service.ts';
+
+const CALLERS_PER_STEP = 128;
+/** Signatures share a few threads, where one call's thousands would keep other users' tokens waiting. */
+const MOST_VERIFIED_AT_ONCE = 32;
 
 const PRINCIPAL_FORMS = '"subject" (with optional "groups"), "claims", "token" or "anonymous"';
 
@@ -54,20 +59,32 @@ export async function callersOf<Item>(
   items: readonly Item[],
   callerFor: (item: Item, index: number) => MaybeAsync<Caller>,
 ): Promise<Caller[]> {
-  const callers: MaybeAsync<Caller>[] = [];
-  let waiting = false;
-  await inSlices(
-    forEachInSteps(items, (item) => {
-      const caller = callerFor(item, callers.length);
+  const callers: Caller[] = [];
+  let next = 0;
+  function* startSome(): Steps<Promise<Caller>[]> {
+    const waiting: Promise<Caller>[] = [];
+    while (next < items.length && waiting.length < MOST_VERIFIED_AT_ONCE) {
+      const index = next++;
+      const caller = callerFor(items[index]!, index);
       if (caller instanceof Promise) {
-        waiting = true;
+        const placed = caller.then((found) => (callers[index] = found));
         // Should a later item throw, nothing else would ever handle this promise.
-        caller.catch(() => {});
+        placed.catch(() => {});
+        waiting.push(placed);
+      } else {
+        callers[index] = caller;
       }
-      callers.push(caller);
-    }),
-  );
-  return waiting ? Promise.all(callers as Promise<Caller>[]) : (callers as Caller[]);
+      if (next % CALLERS_PER_STEP === 0) yield;
+    }
+    return waiting;
+  }
+  for (;;) {
+    const waiting = await inSlices(startSome());
+    if (waiting.length > 0) await Promise.all(waiting);
+    if (next === items.length) return callers;
+    // Malformed tokens are refused without any wait, which would let nobody else in.
+    await nextTurn();
+  }
 }
 
 /** Holds the claims that name identities to the limits of `subject` and `groups`. The rest are never read. */

@@ -7,16 +7,15 @@ export interface KeyTiming {
   readonly refreshSeconds: number;
   /** How long the last keys stay in use while the issuer cannot be reached. */
   readonly maxAgeSeconds: number;
-  /** The least time between two fetches that tokens ask for, and the time until a failed one is repeated. */
-  readonly cooldownSeconds?: number;
 }
 
+/** The least time between two fetches that tokens ask for, and the time until a failed one is repeated. */
 const COOLDOWN_SECONDS = 5;
 
 /** Keys that are fetched from the issuer: at intervals, and when a token names one that is not known. */
 export class DiscoveredKeys extends IssuerKeys {
   readonly #issuer: string;
-  readonly #timing: Required<KeyTiming>;
+  readonly #timing: KeyTiming;
   readonly #log: Logger;
   #fetching: Promise<void> | undefined;
   #timer: NodeJS.Timeout | undefined;
@@ -29,13 +28,13 @@ export class DiscoveredKeys extends IssuerKeys {
   constructor(issuer: string, timing: KeyTiming, log: Logger) {
     super();
     this.#issuer = issuer;
-    this.#timing = { cooldownSeconds: COOLDOWN_SECONDS, ...timing };
+    this.#timing = timing;
     this.#log = log;
     this.#startFetch();
   }
 
   override async refetch(): Promise<void> {
-    if (this.#fetching === undefined && secondsSince(this.#askedAt) >= this.#timing.cooldownSeconds) {
+    if (this.#fetching === undefined && secondsSince(this.#askedAt) >= COOLDOWN_SECONDS) {
       this.#askedAt = performance.now();
       this.#startFetch();
     }
@@ -52,8 +51,8 @@ export class DiscoveredKeys extends IssuerKeys {
     this.#fetching = this.#fetch().finally(() => {
       this.#fetching = undefined;
       if (this.#stopped) return;
-      const { refreshSeconds, cooldownSeconds } = this.#timing;
-      const seconds = this.inDoubt ? Math.min(refreshSeconds, cooldownSeconds) : refreshSeconds;
+      const { refreshSeconds } = this.#timing;
+      const seconds = this.inDoubt ? Math.min(refreshSeconds, COOLDOWN_SECONDS) : refreshSeconds;
       this.#timer = setTimeout(() => this.#startFetch(), seconds * 1000).unref();
     });
   }

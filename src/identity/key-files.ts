@@ -10,7 +10,8 @@ import { IssuerKeys, parseKeySet } from './key-set.ts';
 export async function followKeyFile(file: string, log: Logger): Promise<IssuerKeys> {
   const keys = new IssuerKeys();
   await follow({
-    read: () => readTextFile(file),
+    path: file,
+    read: readTextFile,
     use: (text) => void keys.replace(parseKeySet(text, file)),
     onChange: () => log.info({ file }, 'issuer keys reloaded'),
     onFault(reason) {
@@ -25,7 +26,8 @@ export async function followKeyFile(file: string, log: Logger): Promise<IssuerKe
 export async function followArgocdSecret(path: string, log: Logger): Promise<ArgocdTokens> {
   const tokens = new ArgocdTokens();
   await follow({
-    read: () => readSecretData(path),
+    path,
+    read: readSecretData,
     use: (data) => tokens.replace(parseArgocdSecret(data, path)),
     onChange: () => log.info({ file: path }, 'argocd-secret reloaded'),
     onFault(reason) {

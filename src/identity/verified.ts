@@ -36,9 +36,9 @@ export function keysUnavailable(detail: string): Rejection {
 
 export const EXPIRED = invalid('The token has expired.');
 export const MALFORMED = invalid('The token is not a signed JSON Web Token.');
+export const OTHER_ISSUER = invalid('The token is from another issuer.');
 
 const BAD_CLAIMS: Readonly<Record<string, string>> = {
-  iss: 'The token is from another issuer.',
   aud: 'The token is for another audience.',
   nbf: 'The token is not valid yet.',
 };

@@ -4,7 +4,7 @@ import { ARGOCD_ISSUER, type ArgocdTokens } from './argocd-tokens.ts';
 import { PRINCIPAL_LIMITS } from './limits.ts';
 import { verifyOidcToken, type OidcIssuer } from './oidc.ts';
 import { TokenCache } from './token-cache.ts';
-import { EXPIRED, invalid, MALFORMED, type Rejection, type Verified } from './verified.ts';
+import { EXPIRED, invalid, MALFORMED, OTHER_ISSUER, type Rejection, type Verified } from './verified.ts';
 
 export interface Issuers {
   readonly oidc?: OidcIssuer;
@@ -14,7 +14,6 @@ export interface Issuers {
 type Outcome = Verified | Rejection;
 
 const TOO_LONG = invalid(`The token is longer than the limit of ${PRINCIPAL_LIMITS.tokenLength} characters.`);
-const OTHER_ISSUER = invalid('The token is from another issuer.');
 const ARGOCD_OFF = invalid("Argo CD's own tokens are accepted only with --argocd-secret.");
 const COMPACT_JWS = /^[\w-]+\.[\w-]+\.[\w-]+$/;
 

@@ -73,6 +73,7 @@ describe('keys by discovery', () => {
     ['redirects', { answer: (_, response) => response.writeHead(302, { location: '/keys' }).end() }, '302'],
     ['answers with a page', { answer: (_, response) => response.end('<html>') }, 'JSON'],
     ['answers at great length', { answer: (_, response) => response.end(' '.repeat(2 ** 21)) }, 'is over'],
+    ['never answers', { answer: () => {} }, 'timeout'],
     ['has no key set', { jwks: () => ({ keys: 5 }) }, 'malformed'],
   ])('refuses, and logs why, when the issuer %s', async (_name, fault, reason) => {
     const issuer = Object.assign(await startIssuer(), fault);

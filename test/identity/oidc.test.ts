@@ -44,6 +44,20 @@ describe('an OIDC token', () => {
     await server.post('/v1/enforce', { token, subject: 'admin', ...GET }).expect(400);
   });
 
+  it('keeps its place among the many of a batch', async () => {
+    const { issuer, server } = await start();
+    const allowed = Array.from({ length: 200 }, (_, index) => index % 3 === 0);
+    const requests = await Promise.all(
+      allowed.map(async (isDev, index) => {
+        const user = { subject: `user${index}`, groups: isDev ? ['devs'] : [] };
+        const principal = index % 5 ? { token: await issuer.sign({ ...user, sub: user.subject }) } : user;
+        return { ...principal, ...sync('shop/api') };
+      }),
+    );
+    const { body } = await server.post('/v1/enforce/batch', { requests });
+    expect(body.results.map((result) => result.allowed)).toEqual(allowed);
+  });
+
   it('is refused for each thing that can be wrong with it', async () => {
     const { issuer, server } = await start();
     const claims = { ...DANA, iss: issuer.url, aud: AUDIENCE, exp: now() + 60 };

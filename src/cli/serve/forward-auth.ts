@@ -1,4 +1,3 @@
-import { followRoutes } from '../../http/forward-auth/live-routes.ts';
 import type { ForwardAuth } from '../../http/forward-auth/settings.ts';
 import type { Telemetry } from '../../telemetry/telemetry.ts';
 import { usageError } from '../exit.ts';
@@ -20,5 +19,6 @@ export async function forwardAuthFor(
       'Authenticate the proxy with --api-token-file or --tls-client-ca-file.',
     );
   }
+  const { followRoutes } = await import('../../http/forward-auth/live-routes.ts');
   return { proxy, identitySource, routes: await followRoutes(routes, telemetry) };
 }

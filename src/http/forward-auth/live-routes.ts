@@ -1,4 +1,5 @@
 import { follow } from '../../identity/follow.ts';
+import { inSlices } from '../../runtime/slices.ts';
 import { readTextFile } from '../../sources/read-text.ts';
 import { addPolledGauge } from '../../telemetry/instruments.ts';
 import type { Telemetry } from '../../telemetry/telemetry.ts';
@@ -14,8 +15,11 @@ export async function followRoutes(
   const routes = { table: new RouteTable() };
   let failed = false;
   await follow({
-    read: () => readTextFile(file),
-    use: (text) => void (routes.table = parseRoutes(text, file)),
+    path: file,
+    read: readTextFile,
+    async use(text) {
+      routes.table = await inSlices(parseRoutes(text, file));
+    },
     onChange() {
       failed = false;
       log.info({ file, routes: routes.table.size }, 'routes reloaded');

@@ -1,4 +1,5 @@
 import { InputError, problemAt, type Problem } from '../../policy/problem.ts';
+import type { Steps } from '../../policy/steps.ts';
 import { child, isNull, itemsOf, type Node } from '../../policy/yaml/node.ts';
 import { parseYaml } from '../../policy/yaml/parse.ts';
 import { parsePathPattern, parseTemplate, PatternError } from './route-pattern.ts';
@@ -6,7 +7,7 @@ import { ANY, RouteTable, type Route, type RouteCheck } from './route-table.ts';
 import { schemaProblems, stepInto, valueOf } from './routes-faults.ts';
 import type { RouteEntry } from './routes-schema.ts';
 
-/** The file is read between two requests, so it has to be quick to read. */
+/** Its YAML is parsed in one step, while requests wait. */
 const MOST_CHARACTERS = 256 * 1024;
 /** A route counts once for each of its hosts and methods. */
 const MOST_ENTRIES = 20_000;
@@ -16,7 +17,7 @@ function invalidFile(file: string, line: number | undefined, message: string, fi
 }
 
 /** Reads a routes file, in YAML or JSON. Throws an InputError with the line of each problem. */
-export function parseRoutes(text: string, file: string): RouteTable {
+export function* parseRoutes(text: string, file: string): Steps<RouteTable> {
   if (text.length > MOST_CHARACTERS) {
     const message = `The file is larger than ${MOST_CHARACTERS / 1024} KiB.`;
     throw invalidFile(file, undefined, message, 'Join routes with parameters and lists of methods.');
@@ -26,17 +27,19 @@ export function parseRoutes(text: string, file: string): RouteTable {
   if (another !== undefined) {
     throw invalidFile(file, another.line, 'A second document starts here.', 'Keep all routes in one list.');
   }
+  yield;
   const value = valueOf(document);
   const problems = schemaProblems(document, value);
   if (problems.length > 0) throw new InputError(problems);
-  return tableOf((value as { routes: RouteEntry[] }).routes, itemsOf(child(document, 'routes')));
+  return yield* tableOf((value as { routes: RouteEntry[] }).routes, itemsOf(child(document, 'routes')));
 }
 
-function tableOf(entries: readonly RouteEntry[], nodes: readonly Node[]): RouteTable {
+function* tableOf(entries: readonly RouteEntry[], nodes: readonly Node[]): Steps<RouteTable> {
   const table = new RouteTable();
   const problems: Problem[] = [];
   let count = 0;
   for (const [index, entry] of entries.entries()) {
+    yield;
     const node = nodes[index]!;
     const hosts = [entry.host ?? ANY].flat().map((host) => host.toLowerCase());
     const methods = [entry.method].flat();

@@ -2,13 +2,12 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { load } from 'js-yaml';
 import { describe, expect, it } from 'vitest';
-import { parseRoutes } from '../../../src/http/forward-auth/routes-file.ts';
 import { ANONYMOUS_READERS, asCookies } from '../../identity/support.ts';
 import { runCli, startServe } from '../../support/cli.ts';
 import { startIssuer } from '../../support/issuer.ts';
 import { EXAMPLES, scratchFolder } from '../../support/scratch.ts';
 import { startService } from '../../support/service.ts';
-import { AMBIGUOUS_PATHS, bearer, sendRaw, SUBREQUESTS } from './support.ts';
+import { AMBIGUOUS_PATHS, bearer, sendRaw, SUBREQUESTS, tableOf } from './support.ts';
 
 const ROUTES = join(EXAMPLES, 'routes.yaml');
 const DEV = { sub: 'dana', groups: ['payments-devs'] };
@@ -27,7 +26,7 @@ const outcome = async (answer) => {
 
 async function start(proxy, { identitySource, ...options } = { folder: EXAMPLES }) {
   const issuer = await startIssuer();
-  const routes = { table: parseRoutes(readFileSync(ROUTES, 'utf8'), ROUTES) };
+  const routes = { table: tableOf(readFileSync(ROUTES, 'utf8')) };
   const server = await startService({ issuer, forwardAuth: { proxy, routes, identitySource }, ...options });
   const ask = askerOf(server, proxy);
   const tell = (...request) => outcome(ask(...request));

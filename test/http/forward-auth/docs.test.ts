@@ -3,10 +3,10 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, it } from 'vitest';
-import { parseRoutes } from '../../../src/http/forward-auth/routes-file.ts';
 import { startServe } from '../../support/cli.ts';
 import { startIssuer } from '../../support/issuer.ts';
 import { ROOT } from '../../support/scratch.ts';
+import { tableOf } from './support.ts';
 
 const page = readFileSync(join(ROOT, 'docs/forward-auth.md'), 'utf8');
 const [serve, curl, answer, routes] = [...page.matchAll(/```\w+\n([^`]+)```/g)].map(([, block]) => block);
@@ -20,5 +20,5 @@ it('gives the answer that docs/forward-auth.md shows', async () => {
 });
 
 it("loads the page's routes", () => {
-  expect(parseRoutes(routes, 'docs').size).toBe(3);
+  expect(tableOf(routes).size).toBe(3);
 });

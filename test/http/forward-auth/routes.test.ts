@@ -4,11 +4,11 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { parsePath } from '../../../src/http/forward-auth/path.ts';
 import { fill } from '../../../src/http/forward-auth/route-pattern.ts';
-import { parseRoutes } from '../../../src/http/forward-auth/routes-file.ts';
 import { RoutesFile } from '../../../src/http/forward-auth/routes-schema.ts';
 import { encodeName } from '../../../src/http/forward-auth/user-headers.ts';
 import { InputError } from '../../../src/policy/problem.ts';
 import { EXAMPLES, ROOT } from '../../support/scratch.ts';
+import { tableOf } from './support.ts';
 
 const SEED = { seed: 7, numRuns: 1000 };
 const EXAMPLE = readFileSync(join(EXAMPLES, 'routes.yaml'), 'utf8');
@@ -21,7 +21,7 @@ function finderOf(routes) {
   const entries = routes.map(split).map(([method, host, path]) => {
     return JSON.stringify({ method, host: host || undefined, path, public: true });
   });
-  const table = parseRoutes(entries.length > 0 ? file(...entries) : 'routes: []', 'routes.yaml');
+  const table = tableOf(entries.length > 0 ? file(...entries) : 'routes: []');
   return (request) => {
     const [method, host, path] = split(request);
     const found = table.find(host, method, parsePath(path));
@@ -44,7 +44,7 @@ describe('a routes file', () => {
     ['with a version', `version: 1\n${file(SYNC)}`],
   ])('is read when %s', (_name, text) => {
     const path = parsePath('/apps/shop/caf%C3%A9/sync');
-    const [check] = parseRoutes(text, 'routes.yaml').find('', 'POST', path).checks;
+    const [check] = tableOf(text).find('', 'POST', path).checks;
     const filled = Object.values(check).map((template) => fill(template, path.segments));
     expect(filled).toEqual(['applications', 'sync', 'shop/café']);
   });
@@ -86,7 +86,7 @@ describe('a routes file', () => {
     [guarded('"${a}"'), 'miswritten parameter'],
     [guarded('"{a} "'), 'outer space'],
   ])('names its fault: %#, %s', (text, message) => {
-    expect(() => parseRoutes(text, 'routes.yaml')).toThrow(message);
+    expect(() => tableOf(text)).toThrow(message);
   });
 
   it('loads or names a line, however it is damaged', () => {
@@ -97,7 +97,7 @@ describe('a routes file', () => {
     const at = fc.integer({ min: 0, max: EXAMPLE.length });
     const survives = fc.property(at, fc.nat(30), insert, (start, length, text) => {
       try {
-        parseRoutes(EXAMPLE.slice(0, start) + text + EXAMPLE.slice(start + length), 'routes.yaml');
+        tableOf(EXAMPLE.slice(0, start) + text + EXAMPLE.slice(start + length));
       } catch (error) {
         expect(error).toBeInstanceOf(InputError);
         expect(error.problems[0]).toMatchObject({ file: 'routes.yaml', line: expect.any(Number) });

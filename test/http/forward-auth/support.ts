@@ -1,6 +1,10 @@
 import { once } from 'node:events';
 import { request } from 'node:http';
 import { text } from 'node:stream/consumers';
+import { parseRoutes } from '../../../src/http/forward-auth/routes-file.ts';
+import { finish } from '../../../src/policy/steps.ts';
+
+export const tableOf = (routes) => finish(parseRoutes(routes, 'routes.yaml'));
 
 /** Sends a path exactly as it is written, which `fetch` and supertest would tidy. */
 export async function sendRaw(url, { method = 'GET', path, headers = {}, body }) {
