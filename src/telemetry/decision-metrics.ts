@@ -1,7 +1,7 @@
 import { Counter, type Registry } from 'prom-client';
 import { REASONS, type Decision, type Reason } from '../engine/request.ts';
 import { RESOURCES } from '../policy/catalogue.ts';
-import { FastHistogram, type HistogramSeries } from './fast-histogram.ts';
+import { FastHistogram, type HistogramSeries, type HistogramTotals } from './fast-histogram.ts';
 import { decadeBuckets } from './instruments.ts';
 
 /** One resource's totals. Plain numbers cost a decision far less than a labelled counter would. */
@@ -14,22 +14,29 @@ class ResourceCounts {
 /** These series exist from the start, so that a rate sees their first event. */
 const USUAL_REASON: Record<'allow' | 'deny', Reason> = { allow: 'allow-rule', deny: 'no-matching-rule' };
 
+export interface DecisionTotals {
+  readonly decisions: Record<'allowed' | 'refused' | 'argocdOnly', number>;
+  readonly decisionSeconds: HistogramTotals;
+}
+
 export class DecisionMetrics {
   /** Resources that Argo CD does not have share one label, so callers cannot add series. */
   readonly #other = new ResourceCounts();
   readonly #byResource = new Map([...RESOURCES.keys()].map((name) => [name, new ResourceCounts()]));
+  readonly #duration: FastHistogram;
   readonly durationOf: (route: string) => HistogramSeries;
   readonly batchSizeOf: (route: string) => HistogramSeries;
 
   constructor(registry: Registry) {
     const registers = [registry];
     this.#byResource.set('other', this.#other);
-    this.durationOf = new FastHistogram(
+    this.#duration = new FastHistogram(
       registry,
       'rbacd_decision_duration_seconds',
       'Time to identify a principal and decide. A call with many decisions is observed once, at their mean.',
       decadeBuckets(-7, 0),
-    ).seriesBy('route');
+    );
+    this.durationOf = this.#duration.seriesBy('route');
     this.batchSizeOf = new FastHistogram(
       registry,
       'rbacd_batch_size',
@@ -59,6 +66,18 @@ export class DecisionMetrics {
     else results.deny++;
     if (decision.argocdAllows) counts.argocdAllows++;
     if (decision.strictRefuses) counts.strictRefuses++;
+  }
+
+  totals(): DecisionTotals {
+    const decisions = { allowed: 0, refused: 0, argocdOnly: 0 };
+    for (const { byReason, argocdAllows, strictRefuses } of this.#byResource.values()) {
+      decisions.argocdOnly += argocdAllows + strictRefuses;
+      for (const { allow, deny } of byReason.values()) {
+        decisions.allowed += allow;
+        decisions.refused += deny;
+      }
+    }
+    return { decisions, decisionSeconds: this.#duration.totals() };
   }
 
   #collectDecisions(counter: Counter): void {

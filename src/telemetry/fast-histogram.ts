@@ -8,6 +8,13 @@ interface Sample {
   readonly value: number;
 }
 
+export interface HistogramTotals {
+  readonly bounds: readonly number[];
+  /** Cumulative, with one more than `bounds` for all observations. */
+  readonly counts: number[];
+  sum: number;
+}
+
 /** One labelled series. Keep it, and an observation is a short search and two additions. */
 export class HistogramSeries {
   readonly #labels: Labels;
@@ -28,6 +35,13 @@ export class HistogramSeries {
     while (bucket < bounds.length && value > bounds[bucket]!) bucket++;
     this.#counts[bucket]!++;
     this.#sum += value;
+  }
+
+  /** Adds this series to running totals. */
+  addTo(totals: HistogramTotals): void {
+    let total = 0;
+    for (const [bucket, count] of this.#counts.entries()) totals.counts[bucket]! += total += count;
+    totals.sum += this.#sum;
   }
 
   *samples(name: string): Generator<Sample> {
@@ -76,6 +90,14 @@ export class FastHistogram {
       }
       return series;
     };
+  }
+
+  /** All series together. */
+  totals(): HistogramTotals {
+    const bounds = [...this.#bounds];
+    const totals = { bounds, counts: [...bounds, Infinity].map(() => 0), sum: 0 };
+    for (const series of this.#series) series.addTo(totals);
+    return totals;
   }
 
   /** What the registry calls at a scrape. */

@@ -2,7 +2,7 @@ import type { Writable } from 'node:stream';
 import { pino, stdTimeFunctions, type Logger } from 'pino';
 import { collectDefaultMetrics, Registry } from 'prom-client';
 import { DecisionLog } from './decision-log.ts';
-import { DecisionMetrics } from './decision-metrics.ts';
+import { DecisionMetrics, type DecisionTotals } from './decision-metrics.ts';
 import { DecisionRecorder } from './decision-recorder.ts';
 import { addPolledCounter } from './instruments.ts';
 import { LogOutput } from './log-output.ts';
@@ -14,6 +14,7 @@ export interface Telemetry {
   readonly logOutput: LogOutput;
   readonly registry: Registry;
   readonly decisions: DecisionRecorder;
+  readonly decisionTotals: () => DecisionTotals;
   readonly requests: RequestMetrics;
 }
 
@@ -41,11 +42,13 @@ export function createTelemetry(settings: LogSettings, stream: Writable): Teleme
     'Other log lines dropped because their reader fell behind.',
     () => logOutput.dropped,
   );
+  const decisionMetrics = new DecisionMetrics(registry);
   return {
     log,
     logOutput,
     registry,
-    decisions: new DecisionRecorder(new DecisionMetrics(registry), decisionLog),
+    decisions: new DecisionRecorder(decisionMetrics, decisionLog),
+    decisionTotals: () => decisionMetrics.totals(),
     requests: new RequestMetrics(registry),
   };
 }

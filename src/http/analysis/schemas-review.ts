@@ -139,7 +139,7 @@ export const DiffAnswer = Type.Object(
 export type DiffAnswer = Static<typeof DiffAnswer>;
 
 export const CandidateProblem = Type.Object(
-  { ...ProblemDocument.properties, revision: Revision, problems: List(PolicyProblem) },
+  { ...ProblemDocument.properties, revision: Revision, problems: Type.Optional(List(PolicyProblem)) },
   { description: 'The candidate does not load. The code is `candidate-does-not-load`.' },
 );
 export type CandidateProblem = Static<typeof CandidateProblem>;

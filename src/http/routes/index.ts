@@ -1,3 +1,4 @@
+import { ANALYSIS_ROUTES } from '../analysis/index.ts';
 import { FORWARD_AUTH_ROUTES } from '../forward-auth/index.ts';
 import { PORTAL_ROUTES } from '../portal/index.ts';
 import type { RouteModule } from '../service.ts';
@@ -19,6 +20,7 @@ export const ROUTE_MODULES: readonly RouteModule[] = [
   ...PORTAL_ROUTES,
   ...FORWARD_AUTH_ROUTES,
   policyRoute,
+  ...ANALYSIS_ROUTES,
   probeRoutes,
   metricsRoute,
   docsRoutes,

@@ -1,5 +1,7 @@
 import { Type } from 'typebox';
 import { sizeOf, warningsOf } from '../../telemetry/observed-policy.ts';
+import { analystOf } from '../analysis/analyst.ts';
+import { LintStatus } from '../analysis/schemas-review.ts';
 import { List, OneOf, Revision, Semantics } from '../schemas/answer.ts';
 import { PolicyProblem } from '../schemas/problem.ts';
 import { snapshotOf, type RouteModule } from '../service.ts';
@@ -46,6 +48,7 @@ const Status = Type.Object(
     }),
     settings: Settings,
     warnings: List(PolicyProblem, 'Faults that did not stop the load, such as a broken AppProject.'),
+    lint: LintStatus,
   },
   { description: 'The policy in service.' },
 );
@@ -58,8 +61,10 @@ const schema = {
 };
 
 export const policyRoute: RouteModule = (app, service) => {
+  const { liveLint } = analystOf(app, service);
   app.get('/v1/policy', { schema }, () => {
-    const { revision, loadedAt, engine } = snapshotOf(service);
+    const snapshot = snapshotOf(service);
+    const { revision, loadedAt, engine } = snapshot;
     const { lastError, staleSeconds } = service.policy;
     const { policy, semantics, directGroupGrants } = engine;
     const accounts = [...policy.settings.accounts].map(([name, account]) => ({ name, ...account }));
@@ -78,6 +83,7 @@ export const policyRoute: RouteModule = (app, service) => {
       counts: sizeOf(policy),
       settings: { ...policy.settings, accounts, semantics, directGroupGrants },
       warnings: warningsOf(policy).slice(0, MOST_PROBLEMS_LISTED),
+      lint: liveLint.statusOf(snapshot),
     };
   });
 };

@@ -10,6 +10,8 @@ export const ANALYSIS_LIMITS = {
   /** How long the worker stays after a caller's last job. */
   idleMs: 60_000,
   heapMib: 1024,
+  /** The body of a call that has no candidate. */
+  questionBytes: MIB,
   answerBytes: 32 * MIB,
   candidateFiles: 20_000,
   accessCells: 5_000_000,

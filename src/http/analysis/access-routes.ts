@@ -1,0 +1,124 @@
+import type { FastifyError } from 'fastify';
+import type { Scope } from '../../analysis/matrix/model.ts';
+import type { Principal, TokenFault } from '../../engine/request.ts';
+import { ANALYSIS_LIMITS } from '../../runtime/analysis/limits.ts';
+import type { Columns } from '../../runtime/analysis/protocol.ts';
+import type { Snapshot } from '../../runtime/snapshot.ts';
+import { callerOf } from '../callers.ts';
+import { callerOfToken } from '../end-user.ts';
+import { badField, HttpProblem, type FieldPath } from '../problem.ts';
+import type { PrincipalFields } from '../schemas/request.ts';
+import { snapshotOf, type RouteModule, type Service } from '../service.ts';
+import { analystOf } from './analyst.ts';
+import * as schemas from './schemas-access.ts';
+
+const tags = ['Analysis'];
+
+const WHO_CAN = {
+  operationId: 'whoCan',
+  tags,
+  summary: 'List who may make a request',
+  body: schemas.WhoCanQuestion,
+  response: { 200: schemas.WhoCanAnswer },
+};
+const PERMISSIONS = {
+  operationId: 'permissions',
+  tags,
+  summary: "List a principal's effective permissions",
+  body: schemas.PermissionsQuestion,
+  response: { 200: schemas.PermissionsAnswer },
+};
+const MATRIX = {
+  operationId: 'accessMatrix',
+  tags,
+  summary: 'Say for each identity, project and operation whether all, some or no objects are allowed',
+  body: schemas.AccessMatrixQuestion,
+  response: { 200: schemas.AccessMatrixAnswer },
+};
+const CELL = {
+  operationId: 'accessMatrixCell',
+  tags,
+  summary: 'Give example requests for one cell of the access matrix',
+  body: schemas.CellQuestion,
+  response: { 200: schemas.CellAnswer },
+};
+
+/** A question waits in the queue, and goes to the worker in one message. */
+const SMALL_BODY = {
+  bodyLimit: ANALYSIS_LIMITS.questionBytes,
+  errorHandler(error: FastifyError): never {
+    if (error.statusCode !== 413) throw error;
+    throw new HttpProblem(
+      413,
+      'body-too-large',
+      `The body is over ${SMALL_BODY.bodyLimit} bytes. Split the call.`,
+    );
+  },
+};
+
+function scopeOf({ kind, name }: schemas.Scope, path: FieldPath): Scope {
+  if (kind === 'global' || kind === 'other-projects') {
+    if (name === undefined) return { kind };
+    throw badField('invalid-field', [...path, 'name'], `must be left out for the kind "${kind}".`);
+  }
+  if (name === undefined) throw badField('missing-field', [...path, 'name'], 'is required.');
+  return { kind, name };
+}
+
+function columnsOf({ scopes, operations }: Pick<schemas.PermissionsQuestion, keyof Columns>): Columns {
+  return { scopes: scopes?.map((scope, at) => scopeOf(scope, ['scopes', at])), operations };
+}
+
+type Standing = { principal: Principal } | { rejection: { fault: TokenFault; detail: string } };
+
+/** Only a subject and groups go to the worker: tokens are verified here. */
+async function standingOf(service: Service, snapshot: Snapshot, fields: PrincipalFields): Promise<Standing> {
+  const { token } = fields;
+  // With an empty token this checks the principal's form, and leaves the verifying to the next step.
+  const unverified = await callerOf(service, snapshot, token ? { ...fields, token: '' } : fields);
+  const { caller, rejection } = token
+    ? await callerOfToken(service, snapshot, token)
+    : { caller: unverified, rejection: undefined };
+  if (rejection && rejection.fault !== 'missing-token')
+    return { rejection: { fault: rejection.fault, detail: rejection.detail } };
+  const { subject, groups } = caller;
+  return { principal: subject === '' && groups.length === 0 ? { anonymous: true } : { subject, groups } };
+}
+
+export const accessRoutes: RouteModule = (app, service) => {
+  const analyst = analystOf(app, service);
+
+  app.post('/v1/who-can', { schema: WHO_CAN, ...SMALL_BODY }, (request, reply) => {
+    const question = { kind: 'who-can', check: request.body } as const;
+    return analyst.answer<schemas.WhoCanAnswer>(request, reply, { snapshot: snapshotOf(service), question });
+  });
+
+  app.post('/v1/permissions', { schema: PERMISSIONS, ...SMALL_BODY }, async (request, reply) => {
+    const snapshot = snapshotOf(service);
+    const columns = columnsOf(request.body);
+    const standing = await standingOf(service, snapshot, request.body);
+    if ('rejection' in standing) {
+      const nothing = { subject: '', groups: [], access: [], rules: [], truncated: false };
+      return { revision: snapshot.revision, semantics: snapshot.engine.semantics, ...nothing, ...standing };
+    }
+    const question = { kind: 'permissions', ...standing, columns } as const;
+    return analyst.answer<schemas.PermissionsAnswer>(request, reply, { snapshot, question });
+  });
+
+  app.post('/v1/access-matrix', { schema: MATRIX, ...SMALL_BODY }, (request, reply) => {
+    const { scopes, operations, ...rows } = request.body;
+    const question = { kind: 'matrix', rows, columns: columnsOf({ scopes, operations }) } as const;
+    const job = { snapshot: snapshotOf(service), question };
+    return analyst.answer<schemas.AccessMatrixAnswer>(request, reply, job);
+  });
+
+  app.post('/v1/access-matrix/cell', { schema: CELL, ...SMALL_BODY }, async (request, reply) => {
+    const snapshot = snapshotOf(service);
+    const scope = scopeOf(request.body.scope, ['scope']);
+    const standing = await standingOf(service, snapshot, request.body);
+    if ('rejection' in standing)
+      throw badField('invalid-principal', ['token'], `was not accepted. ${standing.rejection.detail}`);
+    const question = { kind: 'cell', ...standing, scope, operation: request.body.operation } as const;
+    return analyst.answer<schemas.CellAnswer>(request, reply, { snapshot, question });
+  });
+};

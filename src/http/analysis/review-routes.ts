@@ -1,0 +1,69 @@
+import type { Job } from '../../runtime/analysis/handover.ts';
+import type { SourceText } from '../../policy/model.ts';
+import { quote } from '../../policy/problem.ts';
+import { badField, HttpProblem, PROBLEM_TYPE } from '../problem.ts';
+import { snapshotOf, type RouteModule, type Service } from '../service.ts';
+import { analystOf } from './analyst.ts';
+import { Candidate, CandidateProblem, DiffAnswer, LintAnswer } from './schemas-review.ts';
+
+const tags = ['Analysis'];
+
+const LIVE_LINT = {
+  operationId: 'lint',
+  tags,
+  summary: 'Lint the policy in service',
+  response: { 200: LintAnswer },
+};
+const LINT = {
+  operationId: 'lintCandidate',
+  tags,
+  summary: 'Lint a candidate policy',
+  body: Candidate,
+  response: { 200: LintAnswer },
+};
+const DIFF = {
+  operationId: 'diff',
+  tags,
+  summary: 'Compare a candidate policy with the one in service',
+  body: Candidate,
+  response: {
+    200: DiffAnswer,
+    422: {
+      description: 'The candidate does not load, or the answer would be too large.',
+      content: { [PROBLEM_TYPE.split(';')[0]!]: { schema: CandidateProblem } },
+    },
+  },
+};
+
+function jobFor(service: Service, kind: 'lint' | 'diff', { files, base, revision }: Candidate): Job {
+  const snapshot = snapshotOf(service);
+  if (revision !== undefined && revision !== snapshot.revision) {
+    const detail = `The revision in service is ${snapshot.revision}, not ${quote(revision)}. Read its sources again.`;
+    throw new HttpProblem(409, 'revision-changed', detail, { path: ['revision'] });
+  }
+  const names = new Set<string>();
+  const texts: SourceText[] = [];
+  const deleted: string[] = [];
+  for (const [at, { name, text }] of files.entries()) {
+    if (names.has(name))
+      throw badField('invalid-field', ['files', at, 'name'], 'is that of an earlier file.');
+    names.add(name);
+    if (text !== null) texts.push({ name, text });
+    else if (base) deleted.push(name);
+    else throw badField('invalid-field', ['files', at, 'text'], 'can be null only with "base": "live".');
+  }
+  return { snapshot, question: { kind }, candidate: { texts, deleted, onLive: base !== undefined } };
+}
+
+export const reviewRoutes: RouteModule = (app, service) => {
+  const analyst = analystOf(app, service);
+  app.get('/v1/lint', { schema: LIVE_LINT }, (request, reply) =>
+    analyst.answer<LintAnswer>(request, reply, { snapshot: snapshotOf(service), question: { kind: 'lint' } }),
+  );
+  app.post('/v1/lint', { schema: LINT }, (request, reply) =>
+    analyst.answer<LintAnswer>(request, reply, jobFor(service, 'lint', request.body)),
+  );
+  app.post('/v1/diff', { schema: DIFF }, (request, reply) =>
+    analyst.answer<DiffAnswer>(request, reply, jobFor(service, 'diff', request.body)),
+  );
+};

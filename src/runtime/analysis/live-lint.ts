@@ -1,0 +1,86 @@
+import type { LivePolicy, Snapshot } from '../snapshot.ts';
+import { AnalysisError } from './protocol.ts';
+import type { AnalysisRunner } from './runner.ts';
+import type { LintSummary } from './worker/review.ts';
+
+export type LintStatus =
+  | { readonly state: 'pending' }
+  | ({ readonly state: 'done' } & LintSummary)
+  | { readonly state: 'failed'; readonly code: string };
+
+/** Reloads within this time share one lint. */
+const GATHER_MS = 1000;
+const RETRY_MS = 60_000;
+const PENDING: LintStatus = { state: 'pending' };
+
+/** Lints the policy in service after each reload: one lint at a time, and only ever of the newest. */
+export class LiveLint {
+  readonly #policy: LivePolicy;
+  readonly #runner: AnalysisRunner;
+  readonly #onOutcome: (revision: string, outcome: LintSummary | AnalysisError) => void;
+  // By snapshot, not by revision: a comment can silence a finding, and leaves the revision alone.
+  readonly #statuses = new WeakMap<Snapshot, LintStatus>();
+  #timer: NodeJS.Timeout | undefined;
+  #running = false;
+  #retrying = false;
+  #closed = false;
+
+  constructor(
+    policy: LivePolicy,
+    runner: AnalysisRunner,
+    onOutcome: (revision: string, outcome: LintSummary | AnalysisError) => void,
+  ) {
+    this.#policy = policy;
+    this.#runner = runner;
+    this.#onOutcome = onOutcome;
+    policy.onReload(({ result }) => {
+      if (result === 'loaded' && !this.#running && (this.#retrying || !this.#timer)) this.#plan(GATHER_MS);
+    });
+    if (policy.snapshot) this.#plan(GATHER_MS);
+  }
+
+  statusOf(snapshot: Snapshot | undefined): LintStatus {
+    return (snapshot && this.#statuses.get(snapshot)) ?? PENDING;
+  }
+
+  close(): void {
+    this.#closed = true;
+    clearTimeout(this.#timer);
+  }
+
+  #plan(delayMs: number, retrying = false): void {
+    clearTimeout(this.#timer);
+    this.#retrying = retrying;
+    if (!this.#closed) this.#timer = setTimeout(() => void this.#lint(), delayMs).unref();
+  }
+
+  async #lint(): Promise<void> {
+    const snapshot = this.#policy.snapshot!;
+    const isNewest = (): boolean => this.#policy.snapshot === snapshot;
+    const started = performance.now();
+    this.#timer = undefined;
+    this.#running = true;
+    const outcome = await this.#runner
+      .run({ snapshot, question: { kind: 'lint-summary' } }, { background: true, isWanted: isNewest })
+      .then(
+        (json) => JSON.parse(json.toString()) as LintSummary,
+        (error: unknown) =>
+          error instanceof AnalysisError
+            ? error
+            : new AnalysisError('analysis-failed', 'The analysis could not start.', undefined, error),
+      );
+    this.#running = false;
+    if (this.#closed) return;
+    // Resting for as long as it worked leaves half of the worker's time to callers, however often reloads come.
+    if (!isNewest()) return this.#plan(Math.max(GATHER_MS, performance.now() - started));
+    const failed = outcome instanceof AnalysisError;
+    this.#statuses.set(
+      snapshot,
+      failed
+        ? { state: 'failed', code: outcome.code }
+        : { state: 'done', counts: outcome.counts, errors: outcome.errors },
+    );
+    this.#onOutcome(snapshot.revision, outcome);
+    if (failed && outcome.code !== 'analysis-out-of-memory') this.#plan(RETRY_MS, true);
+  }
+}
