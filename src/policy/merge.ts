@@ -58,7 +58,9 @@ export function* mergePieces(given: readonly Piece[], options: LoadOptions = {})
     yield;
   }
   if (problems.length > 0) throw new InputError(problems);
+  const namespaces = new Set(yield* gather(pieces, (piece) => piece.namespaces));
   return {
+    namespace: namespaces.size === 1 ? [...namespaces][0] : undefined,
     rules: yield* gather(pieces, (piece) => piece.rules),
     bindings: yield* gather(pieces, (piece) => piece.bindings),
     comments: yield* gather(pieces, (piece) => piece.comments),

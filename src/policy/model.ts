@@ -87,6 +87,8 @@ export interface Policy extends RuleSet {
   readonly settings: Settings;
   readonly writtenSettings: ReadonlyMap<string, WrittenSetting>;
   readonly applications: readonly Application[];
+  /** The namespace that Argo CD runs in, when the manifests that name one agree. */
+  readonly namespace: string | undefined;
   /** The lines that are `#` comments or, in YAML, end in one. They can silence lint findings. */
   readonly comments: readonly PolicyLine[];
   /** What loads but deserves a word, and can be seen only while reading a source. */

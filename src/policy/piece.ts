@@ -16,6 +16,8 @@ export interface Piece {
   readonly projects: Project[];
   readonly settings: KeyedSetting[];
   readonly applications: Application[];
+  /** Where its manifests say that Argo CD runs. */
+  readonly namespaces: string[];
   readonly remarks: Problem[];
   /** Any of these fails the whole load. */
   readonly problems: Problem[];
@@ -28,6 +30,7 @@ export const PIECE_LISTS = [
   'projects',
   'settings',
   'applications',
+  'namespaces',
   'remarks',
   'problems',
 ] as const;
@@ -42,6 +45,7 @@ export function emptyPiece(name: string): Piece {
     projects: [],
     settings: [],
     applications: [],
+    namespaces: [],
     remarks: [],
     problems: [],
   };

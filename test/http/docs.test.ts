@@ -1,9 +1,8 @@
-import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
 import { Value } from 'typebox/value';
 import { expect, it } from 'vitest';
+import { expectCurlExamples } from '../support/doc-examples.ts';
 import { EXAMPLES, ROOT } from '../support/scratch.ts';
 import { startService } from '../support/service.ts';
 
@@ -47,12 +46,5 @@ it('serves /docs from its own files, under a policy that forbids any others', as
 
 it('gives the answers that docs/api.md shows', async () => {
   const { url } = await startService({ folder: EXAMPLES });
-  const page = readFileSync(join(ROOT, 'docs/api.md'), 'utf8');
-  const examples = [...page.matchAll(/```sh\n(curl[^`]+)```\s+```json\n([^`]+)```/g)];
-  expect(examples).toHaveLength(page.match(/^curl/gm).length);
-  for (const [, command, shown] of examples) {
-    const { stdout } = await promisify(execFile)('sh', ['-c', command.replace('localhost:8080', url)]);
-    const expected = JSON.parse(shown, (_key, value) => (value === '…' ? expect.anything() : value));
-    expect(JSON.parse(stdout), command).toMatchObject(expected);
-  }
+  await expectCurlExamples('api.md', url);
 });

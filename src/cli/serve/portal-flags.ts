@@ -20,7 +20,7 @@ export function addPortalFlags(command: Command): void {
     .optionsGroup('Portals:')
     .option(
       '--argocd-namespace <name>',
-      "the namespace that applications' objects leave out; --namespace or argocd unless set",
+      "the namespace that applications' objects leave out; found from the policy unless set",
       parseNamespace,
     )
     .option('--public-url <url>', "where callers reach this service, for AuthZEN's metadata", parsePublicUrl);

@@ -5,6 +5,7 @@ import { answerFields, OneOf } from '../schemas/answer.ts';
 import { snapshotOf, type RouteModule } from '../service.ts';
 import { checkOfPath } from './can-i-path.ts';
 import { rewordProblems } from './foreign-errors.ts';
+import { argocdNamespaceOf } from './settings.ts';
 
 const route = '/api/v1/account/can-i/*';
 
@@ -55,8 +56,8 @@ export const canIRoute: RouteModule = (app, service) => {
     void reply.header('cache-control', 'no-store');
     // The route's parameter has %2F decoded, which would hide where the action ends.
     const path = /can-i\/([^?#]*)/.exec(request.url)?.[1] ?? '';
-    const { resource, action, object } = checkOfPath(path, service.portal?.argocdNamespace);
     const snapshot = snapshotOf(service);
+    const { resource, action, object } = checkOfPath(path, argocdNamespaceOf(service, snapshot));
     const tally = service.telemetry.decisions.open({
       route,
       requestId: request.id,

@@ -9,7 +9,7 @@ import { whileConnected } from '../long-work.ts';
 import { badField } from '../problem.ts';
 import { snapshotOf, type RouteModule } from '../service.ts';
 import { OperationsAnswer, OperationsQuestion } from './schemas.ts';
-import { PORTAL_LIMITS } from './settings.ts';
+import { argocdNamespaceOf, PORTAL_LIMITS } from './settings.ts';
 import { TalliedCaller } from './tallied-caller.ts';
 
 const route = '/v1/operations';
@@ -38,7 +38,10 @@ export const operationsRoute: RouteModule = (app, service) => {
     try {
       // The plan checks which details go with which operation.
       const plan = new OperationPlan(engine.policy.settings, operations as readonly Operation[]);
-      const objects = await whileConnected(request, objectsOf(applications, service.portal?.argocdNamespace));
+      const objects = await whileConnected(
+        request,
+        objectsOf(applications, argocdNamespaceOf(service, snapshot)),
+      );
       const json = await whileConnected(request, answerJson(revision, plan, caller, objects));
       tally.closeBatch();
       return asJson(reply, json);

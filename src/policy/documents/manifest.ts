@@ -24,6 +24,13 @@ function readApplication({ piece }: Reading, manifest: Node): void {
   if (name) piece.applications.push(namespace ? { project, namespace, name } : { project, name });
 }
 
+/** Argo CD reads these objects only from the namespace that it runs in. */
+function noteNamespace({ piece, configMapName }: Reading, manifest: Node, kind: string): void {
+  if (kind === 'ConfigMap' && textAt(manifest, 'metadata', 'name') !== configMapName) return;
+  const namespace = textAt(manifest, 'metadata', 'namespace');
+  if (namespace && namespace !== piece.namespaces.at(-1)) piece.namespaces.push(namespace);
+}
+
 const ARGO = 'argoproj.io';
 
 /** By lower-case kind, so that a slip of the shift key is caught instead of skipped. */
@@ -78,6 +85,7 @@ export function* readManifest(reading: Reading, manifest: Node, listedKind = '')
       problemAt(manifest, 'wrong-kind', `There is no kind ${quote(kind)}.`, `Write ${known.kind}.`),
     );
   } else {
+    noteNamespace(reading, manifest, kind);
     yield* known.read(reading, manifest);
   }
 }

@@ -33,6 +33,15 @@ describe('/v1/operations', () => {
     ]);
   });
 
+  it("finds Argo CD's namespace in the manifests", async () => {
+    const metadata = { name: 'argocd-rbac-cm', namespace: 'gitops' };
+    const configMap = { apiVersion: 'v1', kind: 'ConfigMap', metadata, data: { scopes: '[groups]' } };
+    const { post } = await startService({ files: { 'cm.json': JSON.stringify(configMap) } });
+    const applications = ['gitops', 'argocd'].map((namespace) => ({ ...DB, namespace }));
+    const { body } = await post('/v1/operations', { subject: 'admin', applications });
+    expect(body.results.map(({ object }) => object)).toEqual(['shop/db', 'shop/argocd/db']);
+  });
+
   it('counts and logs each distinct check once', async () => {
     const { post, logs, metrics } = await startService({ folder: EXAMPLES, decisionLog: 'all' });
     const extension = { operation: 'invoke-extension', extension: 'metrics' };

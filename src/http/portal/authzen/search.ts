@@ -22,6 +22,7 @@ import {
 } from './schemas.ts';
 import { callerOfSubject } from './subjects.ts';
 import { ENDPOINTS, ERROR_RESPONSE, onSend, tags } from './transport.ts';
+import { argocdNamespaceOf } from '../settings.ts';
 
 interface Search {
   /** What must stay the same from page to page, beside the context. */
@@ -117,7 +118,7 @@ const resourceSearchRoute: RouteModule = (app, service) => {
       const caller = new TalliedCaller(await callerOfSubject(service, snapshot, subject), tally);
       return {
         query: [subject, action, resource.type, resource.properties],
-        candidates: knownObjects(snapshot.engine, resource.type, service.portal?.argocdNamespace),
+        candidates: knownObjects(snapshot.engine, resource.type, argocdNamespaceOf(service, snapshot)),
         decide: (object) => caller.decide(resource.type, action.name, object),
         entityOf: (id) => ({ type: resource.type, id }),
         remarks: () => ({ reason: caller.fault }),
