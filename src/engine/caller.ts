@@ -2,7 +2,7 @@ import { projectOfToken, sharedWord } from '../policy/catalogue.ts';
 import type { Settings } from '../policy/model.ts';
 import { checkedAction, coveringAction } from './actions.ts';
 import type { Evaluator, Standing } from './evaluator.ts';
-import type { Caller, Claims, Decision, Reason } from './request.ts';
+import type { Caller, Claims, Decision, Reason, TokenFault } from './request.ts';
 import { decisionOf, refusal, type Verdict } from './verdicts.ts';
 
 const ANONYMOUS_DISABLED = refusal('anonymous-disabled');
@@ -21,7 +21,13 @@ export class CompiledCaller implements Caller, Standing {
   readonly #settings: Settings;
   #savedReach: Int32Array | undefined;
 
-  constructor(subject: string, groups: readonly string[], evaluator: Evaluator, settings: Settings) {
+  constructor(
+    subject: string,
+    groups: readonly string[],
+    evaluator: Evaluator,
+    settings: Settings,
+    fault?: TokenFault,
+  ) {
     if (!groups.every((group) => typeof group === 'string'))
       throw new TypeError('Each group must be a string.');
     this.subject = subject;
@@ -29,6 +35,7 @@ export class CompiledCaller implements Caller, Standing {
     this.tokenProject = projectOfToken(subject);
     if (subject === '' && groups.length === 0 && !settings.anonymousEnabled) this.barred = ANONYMOUS_DISABLED;
     if (settings.accounts.get(subject)?.enabled === false) this.barred = ACCOUNT_DISABLED;
+    if (fault) this.barred = refusal(fault);
     this.#evaluator = evaluator;
     this.#settings = settings;
   }

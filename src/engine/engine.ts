@@ -83,6 +83,12 @@ export class Engine {
     return refusedCaller(fault);
   }
 
+  /** The same caller, with credentials that Argo CD accepts and strict does not. */
+  barredCaller({ subject, groups, claims }: Caller, fault: TokenFault): Caller {
+    const barred = new CompiledCaller(subject, groups, this.#evaluator, this.policy.settings, fault);
+    return claims ? new ClaimedCaller(barred, claims) : barred;
+  }
+
   /** Decides, with the trace of the evaluation that gave the answer. A caller refused outright leaves none. */
   trace(
     caller: Caller,

@@ -25,6 +25,12 @@ export async function describeRoutes(app: App): Promise<void> {
       components: {
         securitySchemes: {
           apiToken: { type: 'http', scheme: 'bearer', description: 'A line of `--api-token-file`, if set.' },
+          apiTokenHeader: {
+            type: 'apiKey',
+            in: 'header',
+            name: 'x-rbacd-token',
+            description: "The same, on routes where Authorization is the end user's.",
+          },
         },
       },
     },
@@ -32,7 +38,9 @@ export async function describeRoutes(app: App): Promise<void> {
     transform: ({ url, schema, route }) => ({
       url,
       schema: {
-        security: route.config?.open ? [] : [{ apiToken: [] }, {}],
+        security: route.config?.open
+          ? []
+          : [{ [route.config?.tokenHeader ? 'apiTokenHeader' : 'apiToken']: [] }, {}],
         ...schema,
         response: {
           default: PROBLEM_RESPONSE,

@@ -1,6 +1,5 @@
-import { generosity } from '../engine/caller.ts';
 import type { Engine } from '../engine/engine.ts';
-import type { Caller, Decision } from '../engine/request.ts';
+import type { Caller } from '../engine/request.ts';
 import { excessOf } from './limits.ts';
 import { invalid, type Rejection, type Verified } from './verified.ts';
 
@@ -57,14 +56,6 @@ function turnAway(engine: Engine, rejection: Rejection): EndUser {
 
 /** Credentials that Argo CD takes for `admitted` and strict refuses. Each decision says where that matters. */
 function onlyUnderArgocd(engine: Engine, admitted: Caller, rejection: Rejection): EndUser {
-  const strict = engine.semantics === 'strict';
-  const refused = engine.refusedCaller(rejection.fault);
-  const decide = (resource: string, action: string, object: string): Decision => {
-    const decision = admitted.decide(resource, action, object);
-    const argocdAllows = generosity(decision) > 0 || undefined;
-    if (strict) return { ...refused.decide(resource, action, object), argocdAllows };
-    return argocdAllows ? { ...decision, strictRefuses: true } : decision;
-  };
-  const caller = { subject: admitted.subject, groups: admitted.groups, claims: admitted.claims, decide };
-  return strict ? { caller, rejection } : { caller };
+  const caller = engine.barredCaller(admitted, rejection.fault);
+  return engine.semantics === 'strict' ? { caller, rejection } : { caller };
 }

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chmodSync, readFileSync, realpathSync } from 'node:fs';
+import { chmodSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
@@ -58,8 +58,7 @@ async function startProxy({ file, args }, program, ports) {
     [file]: example.replace(/:(8000|8080|3000)\b/g, (_, one) => `:${actual[one]}`),
   });
   chmodSync(folder, 0o755);
-  // conda-forge's nginx is a script that finds the program from its own path.
-  const child = spawn(realpathSync(program), args(join(folder, file), folder, port), {
+  const child = spawn(program, args(join(folder, file), folder, port), {
     env: { HOME: folder },
   });
   let output = '';

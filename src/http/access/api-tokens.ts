@@ -1,7 +1,7 @@
 import { timingSafeEqual } from 'node:crypto';
 import type { Logger } from 'pino';
 import { InputError } from '../../policy/problem.ts';
-import { followFiles, type Following } from './followed-files.ts';
+import { followFiles } from './followed-files.ts';
 
 /** The tokens that callers may present. */
 export class ApiTokens {
@@ -44,7 +44,7 @@ export function parseApiTokens(text: string, file: string): string[] {
 }
 
 /** Keeps `tokens` equal to the file. A file that is emptied, removed or spoilt admits nobody. */
-export function followApiTokens(tokens: ApiTokens, file: string, log: Logger): Promise<Following> {
+export function followApiTokens(tokens: ApiTokens, file: string, log: Logger): Promise<void> {
   return followFiles([file], {
     use: ([text]) => tokens.replace(parseApiTokens(text!, file)),
     onChange: () => log.info({ file }, 'API tokens reloaded'),

@@ -3,7 +3,7 @@ import type { Socket } from 'node:net';
 import { createSecureContext, type SecureContextOptions, type TLSSocket } from 'node:tls';
 import type { Logger } from 'pino';
 import { InputError } from '../../policy/problem.ts';
-import { followFiles, type Following } from './followed-files.ts';
+import { followFiles } from './followed-files.ts';
 
 export interface TlsFiles {
   readonly cert: string;
@@ -16,7 +16,7 @@ export function followTlsFiles(
   files: TlsFiles,
   log: Logger,
   use: (context: SecureContextOptions) => void,
-): Promise<Following> {
+): Promise<void> {
   const paths = [files.cert, files.key, ...(files.clientCa === undefined ? [] : [files.clientCa])];
   return followFiles(paths, {
     use([cert, key, ca]) {

@@ -1,4 +1,4 @@
-import { follow } from '../../identity/follow.ts';
+import { follow } from '../../sources/follow.ts';
 import { inSlices } from '../../runtime/slices.ts';
 import { readTextFile } from '../../sources/read-text.ts';
 import { addPolledGauge } from '../../telemetry/instruments.ts';
