@@ -1,6 +1,7 @@
 import type { Check } from '../../engine/request.ts';
 import type { Budget } from './budget.ts';
 import type { Member } from './members.ts';
+import { shortlist } from './region-index.ts';
 import { contains, mayOverlap, type Region, surelyCovers } from './region.ts';
 
 /** A statement about a request and about the names that a caller has. Negation stands only at its leaves. */
@@ -8,10 +9,12 @@ export type Formula =
   | boolean
   | { readonly op: 'in' | 'out'; readonly regions: readonly Region[] }
   | { readonly op: 'and' | 'or'; readonly parts: readonly Formula[] }
-  | { readonly op: 'some' | 'none'; readonly of: (member: Member) => Formula };
+  | { readonly op: 'some' | 'none'; readonly of: MemberTest };
+
+export type MemberTest = (member: Member) => Formula;
 
 /** Says that a statement holds for one of a caller's names. */
-export type Quantifier = (of: (member: Member) => Formula) => Formula;
+export type Quantifier = (of: MemberTest) => Formula;
 
 /** For a caller whose names are known. */
 export const among =
@@ -76,19 +79,27 @@ export function holds(formula: Formula, check: Check, members: readonly Member[]
   }
 }
 
-/** A smaller formula that says the same of every request that is in all the regions. */
-export function narrow(formula: Formula, all: readonly Region[], budget: Budget): Formula {
+/** A smaller formula that says the same when the request is in all the regions and no member passes a banned test. */
+export function narrow(
+  formula: Formula,
+  all: readonly Region[],
+  bans: readonly MemberTest[],
+  budget: Budget,
+): Formula {
   // One list of rules stands in many places of a formula.
   const narrowed = new Map<readonly Region[], Formula>();
 
   function inAnyNarrowed(regions: readonly Region[]): Formula {
-    budget.spend(1 + (regions.length >> 1));
-    const near = regions.filter((region) => all.every((known) => mayOverlap(region, known)));
-    return near.some((region) => all.some((known) => surelyCovers(region, known))) || inAny(near);
+    const listed = shortlist(regions, all);
+    budget.spend(1 + listed.length);
+    const near = listed.filter((region) => all.every((known) => mayOverlap(region, known)));
+    if (near.some((region) => all.some((known) => surelyCovers(region, known)))) return true;
+    return inAny(near.length === regions.length ? regions : near);
   }
 
   function visit(part: Formula): Formula {
-    if (typeof part === 'boolean' || 'of' in part) return part;
+    if (typeof part === 'boolean') return part;
+    if ('of' in part) return bans.includes(part.of) ? part.op === 'none' : part;
     if ('regions' in part) {
       let inside = narrowed.get(part.regions);
       if (inside === undefined) narrowed.set(part.regions, (inside = inAnyNarrowed(part.regions)));

@@ -2,7 +2,7 @@ import { ALLOWS, BLOCKS, type Clause, DENIES_STRICTLY } from '../../engine/claus
 import type { Semantics } from '../../engine/request.ts';
 import { projectOfToken } from '../../policy/catalogue.ts';
 import type { Project, Rule } from '../../policy/model.ts';
-import { and, type Formula, inAny, not, or, type Quantifier } from './formula.ts';
+import { and, type Formula, inAny, type MemberTest, not, or, type Quantifier } from './formula.ts';
 import type { Member } from './members.ts';
 import { clausesHeld, type Lines, type PolicyModel } from './model.ts';
 import { EVERY_REQUEST, type Region } from './region.ts';
@@ -77,6 +77,7 @@ export class Judge {
   readonly #readable: readonly Lines[];
   readonly #seen: readonly Lines[];
   readonly #standings = new WeakMap<Member, readonly Standing[]>();
+  readonly #tests: Partial<Record<keyof Standing, MemberTest[]>> = {};
 
   constructor(model: PolicyModel, project: Project | boolean, view: View) {
     const { policy, tables } = model.engine;
@@ -114,20 +115,18 @@ export class Judge {
   }
 
   #allowsAs(semantics: Semantics, some: Quantifier, baseline: Baseline, reading: number): Formula {
-    const has = (term: keyof Standing, asGroup: boolean): Formula =>
-      some(
-        (member) => (member.as === 'group') === asGroup && truthOf(this.standingsOf(member)[reading]![term]),
-      );
+    const has = (term: keyof Standing, asGroup: boolean): Formula => some(this.#test(term, asGroup, reading));
     const subject = (term: keyof Standing): Formula => has(term, false);
+    const inProject = this.#project !== false;
     const anyName = (term: keyof Standing): Formula =>
-      or(and(not(subject('token')), has(term, true)), subject(term));
+      or(and(not(inProject && subject('token')), has(term, true)), subject(term));
 
     const argocd = and(
       not(subject('unheard')),
       or(
         truthOf(baseline.defaultAlone),
         truthOf(baseline.emptyNameAlone),
-        and(not(subject('foreignToken')), or(truthOf(baseline.defaultJoined), anyName('alone'))),
+        and(not(inProject && subject('foreignToken')), or(truthOf(baseline.defaultJoined), anyName('alone'))),
       ),
     );
     if (semantics === 'argocd') return argocd;
@@ -137,6 +136,12 @@ export class Judge {
       not(truthOf(baseline.defaultVeto)),
       or(truthOf(baseline.defaultGrant), and(not(anyName('deny')), anyName('grant'))),
     );
+  }
+
+  /** The same function each time, which lets the solver see that it is both wanted and banned. */
+  #test(term: keyof Standing, asGroup: boolean, reading: number): MemberTest {
+    return ((this.#tests[term] ??= [])[2 * reading + Number(asGroup)] ??= (member) =>
+      (member.as === 'group') === asGroup && truthOf(this.standingsOf(member)[reading]![term]));
   }
 
   #assess({ as, name, claim }: Member): Standing[] {

@@ -9,6 +9,7 @@ import { and, type Formula } from './formula.ts';
 import { Judge } from './judge.ts';
 import { type Member, principalOf } from './members.ts';
 import { holdersOf, type Lines, modelOf, type PolicyModel } from './model.ts';
+import { shortlist } from './region-index.ts';
 import { keyOf, mayOverlap, mayShare, type Region } from './region.ts';
 import { once, type Scope, Scopes } from './scopes.ts';
 import { firstFound, type Solution, Solver } from './solver.ts';
@@ -187,10 +188,12 @@ export class Prover {
       const key = `${index} ${this.views.indexOf(view)} ${keyOf(within)}`;
       const global = this.#nearClauses.get(key) ?? this.#near(model, model.global, view, within);
       this.#nearClauses.set(key, global);
-      this.solver.budget.spend(global.length);
-      const holders = [...global, ...lines.slice(1).flatMap((set) => this.#near(model, set, view, within))]
-        .filter((clause) => regions.some(({ object }) => mayShare(clause.object, object)))
-        .map(({ holder }) => holder);
+      const inScope = regions.flatMap((region) =>
+        shortlist(global, [region]).filter(({ object }) => mayShare(object, region.object)),
+      );
+      const own = lines.slice(1).flatMap((set) => this.#near(model, set, view, within));
+      const holders = [...inScope, ...own].map(({ holder }) => holder);
+      this.solver.budget.spend(10 * holders.length);
       return holdersOf(new Set(holders), lines);
     });
     const forms = Array.from(new Set(names), (name) => this.formsOf(name));
@@ -205,6 +208,8 @@ export class Prover {
   #near(model: PolicyModel, { clauses }: Lines, view: View, within: Region): Clause[] {
     const readings = view.readings(model.engine.policy.settings);
     const isNear = (area: Region | undefined): boolean => area !== undefined && mayOverlap(area, within);
-    return clauses.filter((clause) => readings.some((reading) => isNear(readAs(clause, reading))));
+    return shortlist(clauses, [within]).filter((clause) =>
+      readings.some((reading) => isNear(readAs(clause, reading))),
+    );
   }
 }

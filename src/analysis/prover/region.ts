@@ -1,6 +1,13 @@
 import type { Check } from '../../engine/request.ts';
-import { ANY_TEXT } from '../../patterns/expression.ts';
-import { hasPrefix, hasSuffix, type Shape } from '../../patterns/outline.ts';
+import {
+  BLANK_OUTLINE,
+  fitsShape,
+  hasPrefix,
+  hasSuffix,
+  type Outline,
+  outlineOf,
+  type Shape,
+} from '../../patterns/outline.ts';
 import { MATCH_ANYTHING, Pattern } from '../../patterns/pattern.ts';
 
 /** The requests whose three fields each match a pattern. A `Clause` is one. */
@@ -37,8 +44,7 @@ export function mayOverlap(a: Region, b: Region): boolean {
 export function mayShare(a: Pattern, b: Pattern): boolean {
   if (a.literal !== undefined) return b.matches(a.literal);
   if (b.literal !== undefined) return a.matches(b.literal);
-  for (const one of a.shapes) for (const other of b.shapes) if (endsAgree(one, other)) return true;
-  return false;
+  return a.shapes.some((one) => b.shapes.some((other) => endsAgree(one, other)));
 }
 
 function endsAgree(a: Shape, b: Shape): boolean {
@@ -54,22 +60,29 @@ export function surelyCovers(outer: Region, inner: Region): boolean {
 function surelyIncludes(outer: Pattern, inner: Pattern): boolean {
   if (inner.literal !== undefined) return outer.matches(inner.literal);
   if (samePattern(outer, inner)) return true;
-  const prefix = prefixOf(outer);
-  return prefix !== undefined && inner.shapes.every((shape) => hasPrefix(shape[0]!, prefix));
+  const { shapes, sureOf } = fullOutlineOf(outer);
+  return (
+    sureOf === 'all' &&
+    fullOutlineOf(inner).shapes.every((shape) => shapes.some((wide) => includesShape(wide, shape)))
+  );
 }
 
-const prefixes = new WeakMap<Pattern, string | undefined>();
+function includesShape(outer: Shape, inner: Shape): boolean {
+  if (inner.length === 1) return fitsShape(outer, inner[0]!);
+  if (outer.length === 2) return hasPrefix(inner[0]!, outer[0]!) && hasSuffix(inner.at(-1)!, outer[1]!);
+  return outer.length === inner.length && outer.every((piece, index) => piece === inner[index]);
+}
 
-/** The text that a pattern asks values to start with, if it asks nothing else. */
-function prefixOf(pattern: Pattern): string | undefined {
-  if (!prefixes.has(pattern)) {
+const outlines = new WeakMap<Pattern, Outline>();
+
+/** Unlike a pattern's own shapes, these also fit the values in which a glob's two ends overlap. */
+function fullOutlineOf(pattern: Pattern): Outline {
+  let outline = outlines.get(pattern);
+  if (outline === undefined) {
     const expression = pattern.expression();
-    const parts = expression?.kind === 'sequence' ? expression.parts : [expression];
-    const head = parts.filter((part, index) => index > 0 || part?.kind !== 'text');
-    const isPrefix = head.length > 0 && head.every((part) => part === ANY_TEXT);
-    prefixes.set(pattern, isPrefix ? pattern.shapes[0]![0] : undefined);
+    outlines.set(pattern, (outline = expression ? outlineOf(expression) : BLANK_OUTLINE));
   }
-  return prefixes.get(pattern);
+  return outline;
 }
 
 const keys = new WeakMap<Region, string>();

@@ -5,6 +5,7 @@ import type { Project } from '../../policy/model.ts';
 import { and, type Formula, inAny, not } from './formula.ts';
 import type { Member } from './members.ts';
 import { type PolicyModel, rolesOf } from './model.ts';
+import { shortlist } from './region-index.ts';
 import { glob, mayOverlap, type Region } from './region.ts';
 
 /** Requests for which the same AppProject lines join in, as far as some caller can tell. */
@@ -16,6 +17,8 @@ export interface Scope {
   /** What a `Judge` takes. */
   projectIn(model: PolicyModel): Project | boolean;
 }
+
+type ProjectRegion = Region & { readonly project: string };
 
 const SCOPED_RESOURCES = glob(`{${[...RESOURCES.keys()].filter(isProjectScoped).join()}}`);
 const PROJECTS_RESOURCE = glob('projects');
@@ -31,7 +34,8 @@ export class Scopes {
   /** The projects that matter to every caller: broken ones, and those with lines for the default role. */
   readonly common: ReadonlySet<string>;
   readonly #models: readonly PolicyModel[];
-  readonly #regions = new Map<string, Region[]>();
+  readonly #regions = new Map<string, ProjectRegion[]>();
+  readonly #allRegions = once(() => [...this.projects].flatMap((project) => this.regionsOf(project)));
   readonly #outsideAll: Scope;
   /** The projects by which of the policies have them. */
   readonly #classes: { readonly sample: string; readonly domain: () => Formula }[];
@@ -90,19 +94,19 @@ export class Scopes {
   *split(scope: Scope, within: Region): Generator<Scope> {
     if (scope.outside === undefined) return yield scope;
     yield this.#outsideAll;
-    for (const project of this.projects) {
-      if (scope.outside.has(project)) continue;
-      if (this.regionsOf(project).some((region) => mayOverlap(region, within))) yield this.of(project);
-    }
+    const near = shortlist(this.#allRegions(), [within]).filter((region) => mayOverlap(region, within));
+    for (const project of new Set(near.map((region) => region.project)))
+      if (!scope.outside.has(project)) yield this.of(project);
   }
 
   /** The requests that are about a project. */
-  regionsOf(project: string): Region[] {
+  regionsOf(project: string): ProjectRegion[] {
     let regions = this.#regions.get(project);
     if (regions === undefined) {
       // A regex, because some characters cannot be written in a glob.
       const start = `^${project.replace(/[\\.+*?()|[\]{}^$]/g, '\\$&')}`;
-      const region = (resource: Pattern, end: string): Region => ({
+      const region = (resource: Pattern, end: string): ProjectRegion => ({
+        project,
         resource,
         action: MATCH_ANYTHING,
         object: new Pattern(start + end, 'regex'),

@@ -1,7 +1,8 @@
 import { LRUCache } from 'lru-cache';
 import type { Check } from '../../engine/request.ts';
+import { type Branch, type Compound, extend } from './branch.ts';
 import { attempt, Budget, SEARCH_STEPS, type Unknown } from './budget.ts';
-import { and, type Formula, holds, inAny, narrow, not } from './formula.ts';
+import { and, type Formula, holds, inAny, type MemberTest, narrow, not } from './formula.ts';
 import type { Member } from './members.ts';
 import { keyOf, type Region } from './region.ts';
 import { findRequest, type SearchResult } from './search.ts';
@@ -27,21 +28,12 @@ export interface Question {
   readonly anyWitness?: boolean;
 }
 
-type Compound = Exclude<Formula, boolean>;
-
-/** What one branch has settled, and the choices that are still open in it. */
-interface Branch {
-  readonly all: Region[];
-  readonly none: Region[];
-  readonly members: Member[];
-  /** What must be false of every member, present or to come. */
-  readonly bans: ((member: Member) => Formula)[];
-  readonly open: Compound[];
-}
-
 interface Run {
   readonly budget: Budget;
   readonly candidates: () => readonly Member[];
+  readonly within: Region;
+  /** For each test that has been tried on every candidate. */
+  readonly passers: Map<MemberTest, Member[]>;
   readonly readable: boolean;
 }
 
@@ -72,7 +64,13 @@ export class Solver {
 
   solve({ goal, within, candidates = () => [], anyWitness = false }: Question): Solution {
     if (goal === false) return NO_SOLUTION;
-    const run = { budget: new Budget(SEARCH_STEPS, this.budget), candidates, readable: false };
+    const run = {
+      budget: new Budget(SEARCH_STEPS, this.budget),
+      candidates,
+      within,
+      passers: new Map(),
+      readable: false,
+    };
     const root = { all: [within], none: [], members: [], bans: [], open: [] };
     const rough = attempt(() => this.#explore(root, goal, run));
     if (rough.kind === 'none' || anyWitness) return rough;
@@ -84,13 +82,15 @@ export class Solver {
     const branch = extend(parent, assumed, run.budget, joining);
     if (branch === undefined) return NO_SOLUTION;
     const { members, open } = branch;
+    const isHopeless = (goal: Compound): boolean => goal.op === 'some' && widthOf(goal, run) === 0;
+    if (open.some(isHopeless)) return NO_SOLUTION;
     const result = this.#search(branch, run);
     if (result.kind === 'none') return result;
     // Without a request to go by, the open choices may still all prove impossible.
     const unmet =
       result.kind === 'found' ? open.filter((goal) => !holds(goal, result.witness, members)) : open;
     if (unmet.length === 0) return result.kind === 'found' ? { ...result, members } : result;
-    const choice = unmet.reduce((best, goal) => (width(goal) < width(best) ? goal : best));
+    const choice = unmet.reduce((best, goal) => (widthOf(goal, run) < widthOf(best, run) ? goal : best));
     return firstFound(
       this.#options({ ...branch, open: open.filter((goal) => goal !== choice) }, choice, run),
     );
@@ -107,11 +107,9 @@ export class Solver {
       const { members } = branch;
       for (const member of members) yield this.#explore(branch, choice.of(member), run);
       const hasSubject = members.some(({ as }) => as === 'subject');
-      for (const member of run.candidates()) {
-        run.budget.spend(4);
+      for (const member of passersOf(choice.of, run)) {
         if (members.includes(member) || (hasSubject && member.as === 'subject')) continue;
-        const goal = choice.of(member);
-        if (goal !== false) yield this.#explore(branch, goal, run, member);
+        yield this.#explore(branch, choice.of(member), run, member);
       }
     }
   }
@@ -126,36 +124,22 @@ export class Solver {
   }
 }
 
-const width = (choice: Compound): number =>
-  'regions' in choice ? choice.regions.length : 'parts' in choice ? choice.parts.length : Infinity;
-
-/** The branch with all that follows from one more formula without a choice. Undefined on a plain contradiction. */
-function extend(parent: Branch, assumed: Formula, budget: Budget, joining?: Member): Branch | undefined {
-  budget.spend(20 + parent.none.length);
-  const all = [...parent.all];
-  const none = new Set(parent.none);
-  const members = joining ? [...parent.members, joining] : parent.members;
-  const bans = [...parent.bans];
-  const open = [...parent.open];
-  const pending = [...(joining ? bans.map((ban) => not(ban(joining))) : []), assumed];
-
-  for (let next = pending.pop(); next !== undefined; next = pending.pop()) {
-    const formula = narrow(next, all, budget);
-    if (formula === false) return undefined;
-    if (formula === true) continue;
-    if (formula.op === 'and') {
-      pending.push(...formula.parts);
-    } else if (formula.op === 'out') {
-      for (const region of formula.regions) none.add(region);
-    } else if (formula.op === 'none') {
-      bans.push(formula.of);
-      pending.push(...members.map((member) => not(formula.of(member))));
-    } else if (formula.op === 'in' && formula.regions.length === 1) {
-      all.push(formula.regions[0]!);
-      pending.push(...open.splice(0));
-    } else {
-      open.push(formula);
-    }
+/** The candidates that could pass a test. Lazily, because the first one often settles the question. */
+function* passersOf(test: MemberTest, { passers, candidates, within, budget }: Run): Generator<Member> {
+  const known = passers.get(test);
+  if (known) return yield* known;
+  const found: Member[] = [];
+  for (const member of candidates()) {
+    budget.spend(4);
+    if (narrow(test(member), [within], [], budget) === false) continue;
+    found.push(member);
+    yield member;
   }
-  return { all, none: [...none], members, bans, open };
+  passers.set(test, found);
+}
+
+/** How many options a choice has, as far as is known. */
+function widthOf(choice: Compound, { passers }: Run): number {
+  if ('of' in choice) return passers.get(choice.of)?.length ?? Infinity;
+  return 'regions' in choice ? choice.regions.length : choice.parts.length;
 }

@@ -1,7 +1,7 @@
-import { ACCEPT, type Automaton, buildAutomaton, inRanges } from '../../patterns/automaton.ts';
 import { codePoint } from '../../patterns/cursor.ts';
 import { type CharacterRanges, LAST_CODE_POINT } from '../../patterns/expression.ts';
 import type { Pattern } from '../../patterns/pattern.ts';
+import { Bank } from './bank.ts';
 import type { Budget } from './budget.ts';
 import { samePattern } from './region.ts';
 
@@ -9,17 +9,6 @@ import { samePattern } from './region.ts';
 export interface Sample {
   readonly value: string;
   readonly matched: readonly Pattern[];
-}
-
-const automata = new WeakMap<Pattern, Automaton | undefined>();
-
-function automatonOf(pattern: Pattern): Automaton | undefined {
-  if (!automata.has(pattern)) {
-    // Half a surrogate pair can match half a character, which an automaton over code points cannot say.
-    const expression = /\p{Cs}/u.test(pattern.source) ? undefined : pattern.expression();
-    automata.set(pattern, expression && buildAutomaton(expression));
-  }
-  return automata.get(pattern);
 }
 
 /**
@@ -37,63 +26,6 @@ export function* samples(
     budget.spend(must.length + avoid.length);
     if (must.every((pattern) => pattern.matches(value)))
       yield { value, matched: avoid.filter((pattern) => pattern.matches(value)) };
-  }
-}
-
-/** Several automata side by side. A set of its states is a sorted list. */
-class Bank {
-  readonly patterns: Pattern[] = [];
-  readonly accepting: number[] = [];
-  readonly start: number[];
-  readonly ranges: (CharacterRanges | undefined)[] = [];
-  readonly #next: number[][] = [];
-
-  constructor(patterns: readonly Pattern[]) {
-    const starts: number[] = [];
-    for (const pattern of new Set(patterns)) {
-      const automaton = automatonOf(pattern);
-      if (automaton === undefined) continue;
-      const offset = this.ranges.length;
-      for (const { ranges, next } of automaton.states) {
-        this.ranges.push(ranges);
-        this.#next.push(next.map((state) => state + offset));
-      }
-      this.patterns.push(pattern);
-      this.accepting.push(offset + ACCEPT);
-      starts.push(offset + automaton.start);
-    }
-    this.start = this.#close(starts);
-  }
-
-  step(states: readonly number[], code: number): number[] {
-    const moved: number[] = [];
-    for (const state of states) {
-      const ranges = this.ranges[state];
-      if (ranges && inRanges(ranges, code)) moved.push(this.#next[state]![0]!);
-    }
-    return this.#close(moved);
-  }
-
-  /** Whether every automaton still has a state in the set. */
-  allAlive(states: readonly number[]): boolean {
-    return this.accepting.every((first, index) =>
-      states.some((state) => state >= first && state < (this.accepting[index + 1] ?? Infinity)),
-    );
-  }
-
-  acceptedAt(states: readonly number[]): Pattern[] {
-    return this.patterns.filter((_, index) => states.includes(this.accepting[index]!));
-  }
-
-  #close(states: readonly number[]): number[] {
-    const seen = new Set(states);
-    const kept: number[] = [];
-    for (const state of seen) {
-      const next = this.#next[state]!;
-      if (this.ranges[state] || next.length === 0) kept.push(state);
-      else for (const target of next) seen.add(target);
-    }
-    return kept.sort((a, b) => a - b);
   }
 }
 
@@ -116,7 +48,7 @@ function* explore(must: readonly Pattern[], avoid: readonly Pattern[], budget: B
       ...good.map((state) => wanted.ranges[state]),
       ...bad.map((state) => avoided.ranges[state]),
     ];
-    for (const code of distinctCharacters(ranges)) {
+    for (const code of wanted.forcedAt(good) ?? distinctCharacters(ranges)) {
       budget.spend(8 + ranges.length);
       const nextGood = wanted.step(good, code);
       if (!wanted.allAlive(nextGood)) continue;
