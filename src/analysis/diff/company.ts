@@ -1,9 +1,9 @@
 import type { Semantics } from '../../engine/request.ts';
 import { among, amongChosen, and, type Formula, not, withChosen } from '../prover/formula.ts';
 import type { Area } from '../prover/judge.ts';
-import type { Member } from '../prover/members.ts';
-import { isToken, keepsCompany, type Place, type Prover } from '../prover/prover.ts';
-import { EVERY_REQUEST } from '../prover/region.ts';
+import { isToken, type Member } from '../prover/members.ts';
+import { keepsCompany, type Place, type Prover } from '../prover/prover.ts';
+import { EVERY_REQUEST, type Region } from '../prover/region.ts';
 import type { Ledger, Topic } from './ledger.ts';
 import type { ChangeKind } from './result.ts';
 import { Turn } from './turn.ts';
@@ -27,7 +27,9 @@ export function searchCompanyOf(
     const here = new Turn(prover, place, turn.kind);
     return and(hidden, here.gain('strict', withChosen(member)), not(here.gain('strict', amongChosen)));
   };
-  const admit = (other: Member, place: Place): Member | undefined => {
+  const needsDenier = turn.needsDenier(member);
+  const admit = (other: Member, place: Place, within: Region): Member | undefined => {
+    if (needsDenier && !new Turn(prover, place, turn.kind).mayHaveDenied(other, within)) return undefined;
     if (other.as === 'subject')
       return member.as === 'group' && keepsCompany(other, place) ? other : undefined;
     return member.claim === undefined ? other : { ...other, claim: sharedClaim(prover) ?? member.claim };
@@ -67,7 +69,7 @@ export function searchTokensWithGroups(
   const within = EVERY_REQUEST;
   for (const project of prover.scopes.projects) {
     if (prover.models.every((model) => model.project(project))) continue;
-    const ownToken: Member = { as: 'subject', name: `proj:${project}:${prover.stranger.name}` };
+    const ownToken: Member = { as: 'subject', name: `proj:${project}:${prover.roster.stranger.name}` };
     for (const place of prover.placesIn([prover.scopes.of(project)])) {
       const turn = new Turn(prover, place, kind);
       const search = (given: Member[], goal: Formula, admit: (member: Member) => boolean): void => {
@@ -79,7 +81,7 @@ export function searchTokensWithGroups(
         });
         ledger.file(topic, within, given, solution);
       };
-      for (const token of [prover.strangeToken, ownToken])
+      for (const token of [prover.roster.strangeToken, ownToken])
         search([token], turn.gain(semantics, withChosen(token)), ({ as }) => as === 'group');
       search([], and(amongChosen(isToken), turn.gain(semantics, amongChosen)), () => true);
     }

@@ -74,7 +74,8 @@ class Comparison {
 
   run(): undefined {
     const prover = this.#prover;
-    const { scopes, stranger, strangeToken } = prover;
+    const { scopes } = prover;
+    const { stranger, strangeToken } = prover.roster;
     const everywhere = scopes.forCaller([]);
     this.#examine('everyone', [stranger], everywhere);
     this.#examine('anonymous', [ANONYMOUS], everywhere);
@@ -89,8 +90,8 @@ class Comparison {
         }
       }
     }
-    for (const name of baselineReachesNames ? prover.names() : stirredNames(prover)) {
-      const forms = prover.formsOf(name);
+    for (const name of baselineReachesNames ? prover.roster.names() : stirredNames(prover)) {
+      const forms = prover.roster.formsOf(name);
       this.#examine(`name ${name}`, forms, scopes.forName(forms));
     }
     this.#examineClaims();
@@ -113,8 +114,8 @@ class Comparison {
       for (const semantics of this.#watched) {
         const topic: Topic = { about, kind: turn.kind, semantics, limit };
         for (const [index, member] of forms.entries()) {
-          const standsAlone = member === prover.stranger || member === ANONYMOUS;
-          const earlier = standsAlone ? [] : [prover.stranger, ...forms.slice(0, index)];
+          const standsAlone = member === prover.roster.stranger || member === ANONYMOUS;
+          const earlier = standsAlone ? [] : [prover.roster.stranger, ...forms.slice(0, index)];
           const goal = once(() => this.#newsFor(member, earlier, turn, semantics));
           const baseline = standsAlone
             ? turn.baselineShift(semantics).areas
@@ -148,7 +149,7 @@ class Comparison {
       const shift = turn.baselineShift(semantics);
       const goal = and(view.domain, shift.moved(), not(turn.gain(semantics, among())));
       areas = shift.areas.filter(
-        (within) => solver.solve({ goal, within, anyWitness: true }).kind !== 'none',
+        (area) => solver.solve({ goal, within: [area], anyWitness: true }).kind !== 'none',
       );
       this.#hiddenShifts.set(key, areas);
     }
@@ -161,7 +162,7 @@ class Comparison {
     const claims = prover.models.map(({ engine }) => engine.policy.settings.scopes);
     for (const claim of new Set(claims.flat())) {
       if (claims.every((scopes) => scopes.includes(claim))) continue;
-      const groups = prover.names().filter((name) => prover.formsOf(name)[0].as === 'group');
+      const groups = prover.roster.names().filter((name) => prover.roster.formsOf(name)[0].as === 'group');
       const fitsClaim = (name: string): number => Number(name.includes('@') === (claim === 'email'));
       for (const name of groups.sort((a, b) => fitsClaim(b) - fitsClaim(a))) {
         const forms = [{ as: 'group', name, claim } as const];

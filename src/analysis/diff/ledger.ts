@@ -117,7 +117,7 @@ export class Ledger {
     const byDefault = decisions.some(({ reason }) => reason.startsWith('default-role'));
     return {
       kind: topic.kind,
-      who: members.map((member) => prover.whoIs(member)),
+      who: members.map((member) => prover.roster.whoIs(member)),
       witness: this.#witnessOf(topic, members, check),
       ...(!isRealRequest(check) && { unusual: true }),
       reasons: { old: decisions[0]!.reason, new: decisions[1]!.reason },

@@ -45,7 +45,7 @@ function isReadDifferently({ engine: old }: PolicyModel, { engine: next }: Polic
 /** The names whose own standing could differ between the two policies. The rest need no search. */
 export function stirredNames(prover: Prover): string[] {
   const [old, next] = prover.models as [PolicyModel, PolicyModel];
-  const names = prover.names();
+  const names = prover.roster.names();
   if (isReadDifferently(old, next)) return names;
 
   const globals = [old.global, next.global];

@@ -11,7 +11,7 @@ import {
 } from '../prover/judge.ts';
 import type { Member } from '../prover/members.ts';
 import type { Place, Prover } from '../prover/prover.ts';
-import { keyOf } from '../prover/region.ts';
+import { keyOf, mayOverlap, type Region } from '../prover/region.ts';
 import type { ChangeKind } from './result.ts';
 
 /** The terms that help a caller when they become true, and those that help when they become false. */
@@ -100,14 +100,32 @@ export class Turn {
    * or an action with two readings, of which another name denies one.
    */
   get isTangled(): boolean {
-    return [this.#from, this.#to].some(({ broken, baselines }) => broken || baselines.length > 1);
+    return this.#isBroken || this.#from.baselines.length > 1 || this.#to.baselines.length > 1;
   }
 
   /** The part of a name's shift that can show only in the company of other names. */
   companyShiftOf(member: Member): Shift {
     const helping: (keyof Standing)[] = this.isTangled ? ['grant'] : [];
-    if (this.#from.broken || this.#to.broken) helping.push('alone');
+    if (this.#isBroken) helping.push('alone');
     return this.#shift(member, { helping, hindering: ['deny', 'barred'] });
+  }
+
+  /** Whether a name's shift is in its allows alone, so that only a companion's deny can be what hid it before. */
+  needsDenier(member: Member): boolean {
+    return (
+      !this.#isBroken &&
+      this.#shift(member, { helping: [], hindering: ['deny', 'barred'] }).areas.length === 0
+    );
+  }
+
+  mayHaveDenied(member: Member, within: Region): boolean {
+    const bounds = [within, ...this.place.view.bounds];
+    const isNear = (area: Area): boolean => bounds.every((region) => mayOverlap(area, region));
+    return this.#from.standingsOf(member).some(({ deny }) => deny.yes.some(isNear));
+  }
+
+  get #isBroken(): boolean {
+    return this.#from.broken || this.#to.broken;
   }
 
   #shift(member: Member, levers: Levers<Standing>): Shift {

@@ -52,11 +52,11 @@ export class Refutation {
     const prover = this.#prover;
     const listed = new Set(names);
     const isOutsider = (name: string): boolean => !listed.has(name) && !isRole(name);
-    if (this.#alone(prover.stranger, prover.scopes.forCaller([]))) return;
+    if (this.#alone(prover.roster.stranger, prover.scopes.forCaller([]))) return;
     // Whoever is allowed has one name that is allowed alone, except in a broken project under strict.
-    for (const name of prover.namesNear(this.#region).filter(isOutsider).sort()) {
+    for (const name of prover.roster.namesNear(this.#region).filter(isOutsider).sort()) {
       if (this.counterexamples.length >= this.#most) return;
-      prover.formsOf(name).some((member) => this.#alone(member, prover.scopes.forName([member])));
+      prover.roster.formsOf(name).some((member) => this.#alone(member, prover.scopes.forName([member])));
     }
     if (this.counterexamples.length > 0 || this.#semantics !== 'strict') return;
     const broken = [...prover.scopes.common].filter(
@@ -70,7 +70,7 @@ export class Refutation {
   ofNever(names: readonly string[]): void {
     for (const name of new Set(names)) {
       if (this.counterexamples.length >= this.#most) return;
-      this.#prover.formsOf(name).some((member) => {
+      this.#prover.roster.formsOf(name).some((member) => {
         const scopes = this.#prover.scopes.forCaller([member]);
         const mayJoin = (other: Member): boolean =>
           !isRole(other.name) && (other.as === 'group' || member.as === 'group');
@@ -128,7 +128,7 @@ export class Refutation {
   #file(given: readonly Member[], found: Found | undefined): boolean {
     if (found === undefined) return false;
     const principal = (chosen: readonly Member[]): Principal =>
-      principalOf([...given, ...chosen], this.#prover.stranger.name);
+      principalOf([...given, ...chosen], this.#prover.roster.stranger.name);
     const confirms = (chosen: readonly Member[]): boolean => this.#allows(principal(chosen), found.witness);
     if (!confirms(found.members)) {
       this.doubt = UNKNOWN_CAUSES.unconfirmed;
@@ -146,7 +146,7 @@ export class Refutation {
   #add(principal: Principal, check: Check, members?: readonly Member[]): void {
     const { engine } = this.#prover.models[0]!;
     this.counterexamples.push({
-      ...(members && { who: members.map((member) => this.#prover.whoIs(member)) }),
+      ...(members && { who: members.map((member) => this.#prover.roster.whoIs(member)) }),
       request: { ...principal, ...check },
       explanation: explain(engine, engine.caller(principal), check),
     });

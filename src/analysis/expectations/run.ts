@@ -92,8 +92,8 @@ function refute(
   return refutation;
 }
 
-function principalOf(caller: ExpectedCaller, { stranger }: Prover): Principal {
-  return 'claims' in caller || 'anonymous' in caller ? caller : { subject: stranger.name, ...caller };
+function principalOf(caller: ExpectedCaller, { roster }: Prover): Principal {
+  return 'claims' in caller || 'anonymous' in caller ? caller : { subject: roster.stranger.name, ...caller };
 }
 
 function onlyRequestOf(region: Region): Check | undefined {

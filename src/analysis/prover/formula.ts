@@ -63,6 +63,11 @@ export function not(formula: Formula): Formula {
   }
 }
 
+export function speaksOfMembers(formula: Formula): boolean {
+  if (typeof formula === 'boolean' || 'regions' in formula) return false;
+  return 'of' in formula || formula.parts.some(speaksOfMembers);
+}
+
 export function holds(formula: Formula, check: Check, members: readonly Member[]): boolean {
   if (typeof formula === 'boolean') return formula;
   switch (formula.op) {

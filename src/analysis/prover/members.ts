@@ -1,4 +1,5 @@
 import type { Principal } from '../../engine/request.ts';
+import { projectOfToken } from '../../policy/catalogue.ts';
 import { groupBy } from '../../policy/group-by.ts';
 
 /** One of a caller's names. A caller has at most one subject, and is a stranger's session without one. */
@@ -10,6 +11,9 @@ export interface Member {
 }
 
 export const ANONYMOUS: Member = { as: 'anonymous', name: '' };
+
+export const isToken = ({ as, name }: Member): boolean =>
+  as === 'subject' && projectOfToken(name) !== undefined;
 
 /** The principal that has exactly these names, beside a stranger's, which no policy line mentions. */
 export function principalOf(members: readonly Member[], stranger: string): Principal {

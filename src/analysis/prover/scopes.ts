@@ -3,7 +3,7 @@ import { isProjectScoped, projectOfToken, RESOURCES } from '../../policy/catalog
 import { groupBy } from '../../policy/group-by.ts';
 import type { Project } from '../../policy/model.ts';
 import { and, type Formula, inAny, not } from './formula.ts';
-import type { Member } from './members.ts';
+import { isToken, type Member } from './members.ts';
 import { type PolicyModel, rolesOf } from './model.ts';
 import { shortlist } from './region-index.ts';
 import { glob, mayOverlap, type Region } from './region.ts';
@@ -67,7 +67,7 @@ export class Scopes {
 
   /** Scopes that hold every request, for a caller with these names. */
   forCaller(members: readonly Member[]): Scope[] {
-    const token = members.find(({ as, name }) => as === 'subject' && projectOfToken(name) !== undefined);
+    const token = members.find(isToken);
     const special = new Set([...members.flatMap(({ name }) => this.#reachedBy(name)), ...this.common]);
     if (token && this.projects.has(projectOfToken(token.name)!)) special.add(projectOfToken(token.name)!);
     const scopes = Array.from(special, (project) => this.of(project));

@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache';
 import type { Check } from '../../engine/request.ts';
 import { type Branch, type Compound, extend } from './branch.ts';
 import { attempt, Budget, SEARCH_STEPS, type Unknown } from './budget.ts';
-import { and, type Formula, holds, inAny, type MemberTest, narrow, not } from './formula.ts';
+import { and, type Formula, holds, inAny, type MemberTest, narrow, not, speaksOfMembers } from './formula.ts';
 import type { Member } from './members.ts';
 import { keyOf, type Region } from './region.ts';
 import { findRequest, type SearchResult } from './search.ts';
@@ -20,18 +20,18 @@ export const NO_SOLUTION: Solution = { kind: 'none' };
 
 export interface Question {
   readonly goal: Formula;
-  /** The request is in this region. */
-  readonly within: Region;
+  /** The request is in all of these. */
+  readonly within: readonly Region[];
   /** The names that `amongChosen` may choose from. */
-  readonly candidates?: () => readonly Member[];
+  readonly candidates?: readonly Member[];
   /** Set when only the kind of the answer matters. */
   readonly anyWitness?: boolean;
 }
 
 interface Run {
   readonly budget: Budget;
-  readonly candidates: () => readonly Member[];
-  readonly within: Region;
+  readonly candidates: readonly Member[];
+  readonly within: readonly Region[];
   /** For each test that has been tried on every candidate. */
   readonly passers: Map<MemberTest, Member[]>;
   readonly readable: boolean;
@@ -62,7 +62,7 @@ export class Solver {
     this.budget = new Budget(steps);
   }
 
-  solve({ goal, within, candidates = () => [], anyWitness = false }: Question): Solution {
+  solve({ goal, within, candidates = [], anyWitness = false }: Question): Solution {
     if (goal === false) return NO_SOLUTION;
     const run = {
       budget: new Budget(SEARCH_STEPS, this.budget),
@@ -71,7 +71,7 @@ export class Solver {
       passers: new Map(),
       readable: false,
     };
-    const root = { all: [within], none: [], members: [], bans: [], open: [] };
+    const root = { all: [...within], none: [], members: [], bans: [], open: [] };
     const rough = attempt(() => this.#explore(root, goal, run));
     if (rough.kind === 'none' || anyWitness) return rough;
     const readable = attempt(() => this.#explore(root, goal, { ...run, readable: true }));
@@ -110,6 +110,11 @@ export class Solver {
       for (const member of passersOf(choice.of, run)) {
         if (members.includes(member) || (hasSubject && member.as === 'subject')) continue;
         yield this.#explore(branch, choice.of(member), run, member);
+        // A choice that was met only while the caller had fewer names would now fail every candidate in turn.
+        const hidden = branch.open.find((goal) => goal.op === 'or' && speaksOfMembers(goal));
+        if (hidden === undefined) continue;
+        const open = [...branch.open.filter((goal) => goal !== hidden), choice];
+        return yield* this.#options({ ...branch, open }, hidden, run);
       }
     }
   }
@@ -129,9 +134,9 @@ function* passersOf(test: MemberTest, { passers, candidates, within, budget }: R
   const known = passers.get(test);
   if (known) return yield* known;
   const found: Member[] = [];
-  for (const member of candidates()) {
+  for (const member of candidates) {
     budget.spend(4);
-    if (narrow(test(member), [within], [], budget) === false) continue;
+    if (narrow(test(member), within, [], budget) === false) continue;
     found.push(member);
     yield member;
   }

@@ -10,6 +10,8 @@ export type Reading = string | undefined;
 /** Requests whose actions are all checked in the same way. */
 export interface View {
   readonly domain: Formula;
+  /** Regions that hold the whole domain. */
+  readonly bounds: readonly Region[];
   /** A request is allowed when any one of its readings is. */
   readings(settings: Settings): Reading[];
 }
@@ -23,7 +25,7 @@ const SPECIAL_ACTIONS = ['rollback', 'update/*', 'delete/*'].map((pattern) => {
     const covering = coveringAction(APPLICATIONS, pattern, settings);
     return [checked === pattern ? undefined : checked, ...(covering === undefined ? [] : [covering])];
   };
-  return { region, readings, domain: inAny([region]) };
+  return { bounds: [region], readings, domain: inAny([region]) };
 });
 
 /** Splits all requests into views, the ordinary actions first. */
@@ -32,7 +34,7 @@ export function viewsFor(allSettings: readonly Settings[]): View[] {
     allSettings.some((settings) => readings(settings).some((reading) => reading !== undefined)),
   );
   return [
-    { domain: not(inAny(special.map(({ region }) => region))), readings: () => [undefined] },
+    { domain: not(inAny(special.flatMap(({ bounds }) => bounds))), bounds: [], readings: () => [undefined] },
     ...special,
   ];
 }

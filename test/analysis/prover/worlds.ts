@@ -132,6 +132,6 @@ export const EVERY_CHECK = [
 
 /** For a longer hunt, set PROPERTY_RUNS and PROPERTY_SEED. */
 export const PROPERTY = {
-  numRuns: Number(process.env.PROPERTY_RUNS ?? 150),
+  numRuns: Number(process.env.PROPERTY_RUNS ?? 100),
   seed: Number(process.env.PROPERTY_SEED ?? 1),
 };

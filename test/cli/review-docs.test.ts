@@ -1,0 +1,62 @@
+import { spawnSync } from 'node:child_process';
+import { chmodSync, cpSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { load } from 'js-yaml';
+import { describe, expect, it } from 'vitest';
+import { CLI } from '../support/cli.ts';
+import { EXAMPLES, ROOT, scratchFolder } from '../support/scratch.ts';
+
+/** A page's code blocks, and a shell in a folder that stands in for both a checkout and /tmp. */
+function openPage(name) {
+  const folder = scratchFolder({ 'bin/rbacd': `#!/bin/sh\nexec "${process.execPath}" "${CLI}" "$@"\n` });
+  chmodSync(join(folder, 'bin/rbacd'), 0o755);
+  cpSync(EXAMPLES, join(folder, 'examples'), { recursive: true });
+  const page = readFileSync(join(ROOT, 'docs', name), 'utf8').replaceAll('/tmp/', `${folder}/`);
+  const blocks = (language) =>
+    Array.from(page.matchAll(new RegExp(`^\`\`\`${language}\n([^\`]+)`, 'gm')), ([, code]) => code);
+  const identity = ['AUTHOR', 'COMMITTER'].flatMap((role) => [
+    [`GIT_${role}_NAME`, 'test'],
+    [`GIT_${role}_EMAIL`, 'test@example.com'],
+  ]);
+  const env = {
+    PATH: `${join(folder, 'bin')}:${process.env.PATH}`,
+    GITHUB_STEP_SUMMARY: join(folder, 'summary.md'),
+    ...Object.fromEntries(identity),
+  };
+  const shell = (script) => spawnSync('sh', ['-c', script], { cwd: folder, env, encoding: 'utf8' });
+  return { folder, blocks, shell };
+}
+
+function expectShownOutput({ blocks, shell }) {
+  const { stdout, stderr } = shell(blocks('sh').join(''));
+  expect(stderr).toBe('');
+  expect(blocks('text')).not.toEqual([]);
+  for (const shown of blocks('text')) expect(stdout).toContain(shown);
+}
+
+describe('the examples of', { timeout: 60_000 }, () => {
+  it('diff.md print what it shows', () => expectShownOutput(openPage('diff.md')));
+
+  it('expectations.md pass', () => {
+    const { folder, blocks, shell } = openPage('expectations.md');
+    writeFileSync(join(folder, 'shown.yaml'), blocks('yaml')[0]);
+    expect(shell(`${blocks('sh')[0].trim()} && rbacd test shown.yaml --policy examples`).status).toBe(0);
+  });
+
+  it("review.md print what it shows, and its job's steps pass on the result", () => {
+    const page = openPage('review.md');
+    expectShownOutput(page);
+    const steps = load(page.blocks('yaml')[0]).jobs.review.steps.filter(({ run }) => /^rbacd /m.test(run));
+    expect(steps).toHaveLength(4);
+    const script = [
+      'set -e',
+      'cd platform',
+      'git add . && git commit -qm change',
+      ...steps.map(({ run }) => run),
+    ];
+    expect(page.shell(script.join('\n'))).toMatchObject({ status: 0, stderr: '' });
+    expect(readFileSync(join(page.folder, 'summary.md'), 'utf8')).toContain(
+      '`create exec storefront/example`',
+    );
+  });
+});
