@@ -7,6 +7,8 @@ import { hookEveryRoute, hooksFor, requestIdOf } from './hooks.ts';
 import { acceptOnlyJson } from './json.ts';
 import { LIMITS } from './limits.ts';
 import { describeRoutes } from './openapi.ts';
+import { CAPACITY, type Capacity } from './overload/capacity.ts';
+import { Overload } from './overload/overload.ts';
 import { ROUTE_MODULES } from './routes/index.ts';
 import type { App, Service } from './service.ts';
 import { validationOptions } from './validation.ts';
@@ -18,7 +20,11 @@ const NODE_SERVER_OPTIONS: ServerOptions = {
 };
 
 /** The whole HTTP interface, ready to listen. */
-export async function buildApp(service: Service, tls?: ServerOptions): Promise<App> {
+export async function buildApp(
+  service: Service,
+  tls?: ServerOptions,
+  capacity: Capacity = CAPACITY,
+): Promise<App> {
   // Fastify's own logger stays off: it would make a child logger and two listeners for every request.
   const app: App = fastify({
     ...validationOptions,
@@ -33,6 +39,8 @@ export async function buildApp(service: Service, tls?: ServerOptions): Promise<A
     frameworkErrors: (error, request, reply) => sendProblem(reply, problemOf(error, request, service)),
   }).withTypeProvider<TypeBoxTypeProvider>();
 
+  app.decorate('overload', new Overload(app.server, service.telemetry.registry, capacity));
+  app.decorateRequest('link').decorateRequest('response').decorateRequest('bodyHold');
   acceptOnlyJson(app);
   hookEveryRoute(app, service);
   app.setErrorHandler((error, request, reply) => sendProblem(reply, problemOf(error, request, service)));
@@ -45,7 +53,7 @@ export async function buildApp(service: Service, tls?: ServerOptions): Promise<A
 }
 
 function answerUnmatched(app: App, service: Service): void {
-  const { onRequest, onSend } = hooksFor(service, 'unmatched', { open: true });
+  const { onRequest, onSend } = hooksFor(app, service, 'unmatched', { open: true });
   const answer = (request: FastifyRequest, reply: FastifyReply): void =>
     sendProblem(reply, noSuchRoute(app, request));
   app.addHook('onRequest', onRequest).addHook('onSend', onSend);

@@ -28,7 +28,8 @@ export function problemOf(error: unknown, request: FastifyRequest, service: Serv
 export function sendProblem(reply: FastifyReply, problem: HttpProblem): void {
   // Fastify would hang up, and a caller that is still sending would see a broken pipe, not the answer.
   // Node discards the rest of the body, until the request's time-out at most.
-  if (problem.status === 413) void reply.removeHeader('connection');
+  if (problem.status === 413 || (problem.status === 503 && reply.request.bodyHold))
+    void reply.removeHeader('connection');
   void reply
     .code(problem.status)
     .headers(problem.headers)

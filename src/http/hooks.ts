@@ -25,14 +25,14 @@ export function requestIdOf({ headers }: IncomingMessage): string {
 }
 
 /**
- * Guards and times every route that is added after this call. Each route gets hooks of its own,
+ * Admits, guards and times every route that is added after this call. Each route gets hooks of its own,
  * so that nothing about the route is looked up for each request.
  */
 export function hookEveryRoute(app: App, service: Service): void {
   app.decorateRequest('startedAt', 0);
   app.addHook('onRoute', function (route) {
     if (this.hasDecorator(OPEN_SCOPE)) route.config = { ...route.config, open: true };
-    const { onRequest, onSend } = hooksFor(service, route.url, route.config ?? {});
+    const { onRequest, onSend } = hooksFor(app, service, route.url, route.config ?? {});
     route.onRequest = [onRequest, route.onRequest ?? []].flat();
     route.onSend = [route.onSend ?? [], onSend].flat();
   });
@@ -44,22 +44,26 @@ export function openEveryRoute(scope: FastifyInstance): void {
 }
 
 export function hooksFor(
+  { overload }: App,
   service: Service,
   route: string,
   routeAccess: RouteAccess,
 ): { onRequest: onRequestHookHandler; onSend: onSendHookHandler } {
   const guard = guardFor(service.access, routeAccess);
+  const open = routeAccess.open === true;
   const durations = service.telemetry.requests.durationsOf(route);
   return {
     onRequest(request, reply, done) {
       request.startedAt = performance.now();
       if (request.raw.headers[REQUEST_ID] !== undefined) void reply.header(REQUEST_ID, request.id);
-      done(guard(request.raw));
+      done(overload.admit(request, reply, open) ?? guard(request.raw));
     },
     // Writing a turn's responses together, not between its decisions, keeps the processor's caches warm
     // and wakes each caller once. A lone request waits for nothing.
-    onSend(request, reply, _payload, done) {
-      atEndOfTurn(() => {
+    onSend(request, reply, payload, done) {
+      const refusal = overload.admitAnswer(reply, payload, open);
+      if (refusal) return done(refusal);
+      const write = (): void => {
         // Not before the port has closed: callers would reconnect, and be cut off when it does.
         if (service.draining && !this.server.listening) void reply.header('connection', 'close');
         durations(reply.statusCode).observe((performance.now() - request.startedAt) / 1000);
@@ -69,7 +73,10 @@ export function hooksFor(
           service.telemetry.log.error({ err: error, requestId: request.id }, 'response could not be written');
           reply.raw.destroy();
         }
-      });
+      };
+      // Node stops reading a flood of pipelined requests only once it sees their responses pile up.
+      if (request.link.pipelined > overload.capacity.pipelined) write();
+      else atEndOfTurn(write);
     },
   };
 }

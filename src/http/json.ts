@@ -1,24 +1,57 @@
 import type { Readable } from 'node:stream';
 import type { FastifyReply } from 'fastify';
+import type { Steps } from '../policy/steps.ts';
+import { LIMITS } from './limits.ts';
+import { whileConnected } from './long-work.ts';
+import { parseLargeJson } from './overload/large-json.ts';
+import { readBody } from './overload/upload.ts';
 import { HttpProblem } from './problem.ts';
 import type { App } from './service.ts';
 
-const BYTE_ORDER_MARK = 0xfeff;
+/** Longer bodies share each turn's time with the other long work. */
+const MOST_PARSED_AT_ONCE = 16 * 1024;
 
 /** JSON is the only body type, so a web page cannot post here without a CORS preflight, which fails. */
 export function acceptOnlyJson(app: App): void {
   app.removeAllContentTypeParsers();
-  app.addContentTypeParser<string>('application/json', { parseAs: 'string' }, (_request, text, done) => {
-    let body: unknown;
-    try {
-      // Fastify's parser also scans for `__proto__`, which matters only to code that merges bodies.
-      body = JSON.parse(text.charCodeAt(0) === BYTE_ORDER_MARK ? text.slice(1) : text);
-    } catch (error) {
-      done(new HttpProblem(400, 'invalid-json', `The body is not JSON: ${(error as Error).message}.`));
-      return;
-    }
-    done(null, body);
+  app.addContentTypeParser('application/json', (request, stream, done) => {
+    readBody(request, stream, (failure, received) => {
+      if (failure) return done(failure);
+      const bytes = withoutByteOrderMark(received!);
+      if (bytes.length > MOST_PARSED_AT_ONCE) {
+        return void whileConnected(request, parseInSteps(bytes)).then(
+          (body) => done(null, body),
+          (error: Error) => done(explained(error)),
+        );
+      }
+      let body: unknown;
+      try {
+        body = parseWhole(bytes);
+      } catch (error) {
+        return done(explained(error as Error));
+      }
+      done(null, body);
+    });
   });
+}
+
+function withoutByteOrderMark(bytes: Buffer): Buffer {
+  return bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf ? bytes.subarray(3) : bytes;
+}
+
+// Fastify's parser also scans for `__proto__`, which matters only to code that merges bodies.
+function parseWhole(bytes: Buffer): unknown {
+  return JSON.parse(bytes.toString());
+}
+
+function* parseInSteps(bytes: Buffer): Steps<unknown> {
+  return bytes.length > LIMITS.anyShapeBytes ? yield* parseLargeJson(bytes) : parseWhole(bytes);
+}
+
+function explained(error: Error): Error {
+  return error instanceof SyntaxError
+    ? new HttpProblem(400, 'invalid-json', `The body is not JSON: ${error.message}.`)
+    : error;
 }
 
 /** Lets a route return JSON that is already text, where serialising would cost more than deciding. */

@@ -5,6 +5,13 @@ const KIB = 1024;
 /** What one call may ask. Past a limit it gets 400, 408, 413 or 431. */
 export const LIMITS = {
   bodyBytes: 16 * KIB * KIB,
+  /** A longer body is held to the next three limits, which bound the memory that it takes once parsed. */
+  anyShapeBytes: 128 * KIB,
+  /** Values and field names. */
+  bodyValues: 2_000_000,
+  /** Arrays and objects. */
+  bodyContainers: 500_000,
+  objectFields: 10_000,
   /** Room for the largest token, whole or as cookies, beside the other headers. */
   headerBytes: PRINCIPAL_LIMITS.tokenLength + 32 * KIB,
   batchRequests: 50_000,

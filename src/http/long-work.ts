@@ -1,15 +1,28 @@
 import type { Socket } from 'node:net';
 import type { FastifyRequest } from 'fastify';
 import type { Steps } from '../policy/steps.ts';
-import { inSlices } from '../runtime/slices.ts';
+import { backlog, inSlices } from '../runtime/slices.ts';
 import { HttpProblem } from './problem.ts';
 
 /** Few enough that a step stays short when each decision tries thousands of patterns. */
-export const DECISIONS_PER_STEP = 32;
+export const DECISIONS_PER_STEP = 16;
 
-/** Runs a request's work in slices, and abandons it if the caller hangs up. */
+/** What an ordinary decision weighs: its characters and its caller's groups. */
+const ORDINARY_WEIGHT = 256;
+
+/** Whether to pause after a decision. One on long text or for many groups is a step by itself. */
+export function endsStep(decided: number, weight: number): boolean {
+  return decided % DECISIONS_PER_STEP === 0 || weight > ORDINARY_WEIGHT;
+}
+
+/** Runs a request's work in slices. It is abandoned if the caller hangs up, and shed if too much is waiting. */
 export function whileConnected<Result>(request: FastifyRequest, steps: Steps<Result>): Promise<Result> {
-  return inSlices(watched(request.raw.socket, steps));
+  const { overload } = request.server;
+  const { unstartedCalls, longCalls } = overload.capacity;
+  if (backlog.unstarted >= unstartedCalls) return Promise.reject(overload.shed('busy'));
+  return inSlices(watched(request.raw.socket, steps), () => {
+    if (backlog.unfinished >= longCalls) throw overload.shed('long-calls');
+  });
 }
 
 // Not a closure: V8 gives each new generator function a long-lived hidden class, which would keep the

@@ -22,6 +22,7 @@ export interface DecidedMatrix {
 
 const CHUNK_LENGTH = 64 * 1024;
 const CELLS_PER_RUN = 1000;
+const CELLS_SEARCHED_PER_TURN = 2 ** 18;
 const MOST_UNSTREAMED_CELLS = 50_000;
 
 /** The matrix as JSON. A large one is written as it is read, so it is held at a byte a cell. */
@@ -35,7 +36,7 @@ export function matrixJson(matrix: DecidedMatrix): string | Readable {
 /** A fast reader never pushes back, so without a pause the stream would keep other callers waiting. */
 async function* oneEachTurn(chunks: Iterable<string>): AsyncGenerator<string> {
   for (const chunk of chunks) {
-    yield chunk;
+    if (chunk !== '') yield chunk;
     await nextTurn();
   }
 }
@@ -79,6 +80,7 @@ function* differingCells({ checks, objects, cells }: DecidedMatrix): Generator<s
   let text = '';
   let separator = '';
   for (let cell = 0; cell < cells.length; cell++) {
+    if (cell % CELLS_SEARCHED_PER_TURN === 0) yield '';
     if (!(cells[cell]! & SEMANTICS_DIFFER)) continue;
     const row = Math.floor(cell / objects);
     text += `${separator}[${Math.floor(row / checks)},${row % checks},${cell % objects}]`;

@@ -10,7 +10,7 @@ import { TooLongToParse } from '../policy/yaml/large.ts';
 import type { PolicySource } from '../sources/source.ts';
 import { keepHeapSmall } from './heap.ts';
 import { revisionOf } from './revision.ts';
-import { inSlices } from './slices.ts';
+import { inReloadSlices } from './slices.ts';
 import type { Snapshot } from './snapshot.ts';
 
 export interface SnapshotOptions {
@@ -45,11 +45,11 @@ export class SnapshotBuilder {
   async build(documents: readonly SourceDocument[]): Promise<Snapshot> {
     const unread = documents.filter((document) => !this.#pieces.has(document));
     if (this.#serving || unread.some(isLarge)) keepHeapSmall();
-    for (const source of await inSlices(this.#readInSteps(unread))) {
+    for (const source of await inReloadSlices(this.#readInSteps(unread))) {
       const { readInWorker } = await import('./read-in-worker.ts');
       this.#pieces.set(source, await readInWorker({ source, options: this.#loadOptions }));
     }
-    const snapshot = await inSlices(this.#assemble(documents));
+    const snapshot = await inReloadSlices(this.#assemble(documents));
     this.#serving = snapshot.engine;
     return snapshot;
   }

@@ -4,7 +4,7 @@ import { deserialize } from 'node:v8';
 import { emptyPiece, type Piece } from '../policy/piece.ts';
 import type { Steps } from '../policy/steps.ts';
 import type { PackedPiece, PieceJob } from './piece-worker.ts';
-import { inSlices } from './slices.ts';
+import { inReloadSlices } from './slices.ts';
 
 const WORKER_FILE = new URL('../../dist/runtime/piece-worker.js', import.meta.url);
 const WORKER_HEAP_MB = 256;
@@ -34,7 +34,7 @@ export async function readInWorker(job: PieceJob): Promise<Piece> {
   const [status, signal] = (await once(worker, 'close')) as [number | null, string | null];
 
   const piece = emptyPiece(job.source.name);
-  if (packed !== undefined) await inSlices(unpack(piece, packed));
+  if (packed !== undefined) await inReloadSlices(unpack(piece, packed));
   else if (signal === 'SIGABRT' || signal === 'SIGTRAP') {
     piece.problems.push({
       code: 'document-too-large',

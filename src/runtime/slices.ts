@@ -1,17 +1,87 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Steps } from '../policy/steps.ts';
 
-const SLICE_MS = 5;
+/** What all the jobs of one lane may take, together, from one turn of the event loop. */
+const LANE_MS = 4;
+/** How long a job runs before the next in its lane. */
+const SLICE_MS = 1;
 
-/** Runs long work a few milliseconds at a time, letting waiting requests in between. */
-export async function inSlices<Result>(steps: Steps<Result>): Promise<Result> {
-  let sliceEnd = performance.now() + SLICE_MS;
-  for (;;) {
-    const step = steps.next();
-    if (step.done) return step.value;
-    if (performance.now() >= sliceEnd) {
-      await nextTurn();
-      sliceEnd = performance.now() + SLICE_MS;
-    }
+/** Runs a job until the given time. Returns whether it has more to do. */
+type Job = (until: number) => boolean;
+
+// Each lane has its own share, so that neither a small call nor a reload waits behind large calls.
+const newJobs: Job[] = [];
+const longJobs: Job[] = [];
+const reloadJobs: Job[] = [];
+let newJobsMs = 0;
+let turnIsPlanned = false;
+
+/**
+ * Runs long work a little at a time, letting waiting requests in between. Short work is done at once.
+ * `onLong` is called if the first slice was not enough, and may throw to end the job.
+ */
+export function inSlices<Result>(steps: Steps<Result>, onLong?: () => void): Promise<Result> {
+  return enqueue(newJobs, steps, onLong);
+}
+
+/** Like `inSlices`, for loading the policy, which no amount of other work may hold back. */
+export function inReloadSlices<Result>(steps: Steps<Result>): Promise<Result> {
+  return enqueue(reloadJobs, steps);
+}
+
+/** How many jobs wait for their first slice, and how many for a further one. */
+export const backlog = {
+  get unstarted(): number {
+    return newJobs.length;
+  },
+  get unfinished(): number {
+    return longJobs.length;
+  },
+};
+
+function enqueue<Result>(lane: Job[], steps: Steps<Result>, onLong?: () => void): Promise<Result> {
+  return new Promise((resolve, reject) => {
+    lane.push((until) => {
+      try {
+        do {
+          const step = steps.next();
+          if (step.done) {
+            resolve(step.value);
+            return false;
+          }
+        } while (performance.now() < until);
+        onLong?.();
+        onLong = undefined;
+        return true;
+      } catch (error) {
+        reject(error);
+        return false;
+      }
+    });
+    planTurn();
+    newJobsMs += run(newJobs, LANE_MS - newJobsMs, longJobs);
+  });
+}
+
+/** Gives slices to a lane's jobs in order, and returns the time taken. */
+function run(lane: Job[], budgetMs: number, unfinished = lane): number {
+  const start = performance.now();
+  let now = start;
+  for (; lane.length > 0 && now - start < budgetMs; now = performance.now()) {
+    const job = lane.shift()!;
+    if (job(now + SLICE_MS)) unfinished.push(job);
   }
+  return now - start;
+}
+
+function planTurn(): void {
+  if (!turnIsPlanned) setImmediate(takeTurn);
+  turnIsPlanned = true;
+}
+
+function takeTurn(): void {
+  turnIsPlanned = false;
+  newJobsMs = run(newJobs, LANE_MS, longJobs);
+  run(longJobs, LANE_MS);
+  run(reloadJobs, LANE_MS);
+  if (newJobsMs > 0 || longJobs.length + reloadJobs.length > 0) planTurn();
 }

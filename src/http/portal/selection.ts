@@ -1,6 +1,6 @@
 import type { Decision } from '../../engine/request.ts';
 import type { Steps } from '../../policy/steps.ts';
-import { DECISIONS_PER_STEP } from '../long-work.ts';
+import { endsStep } from '../long-work.ts';
 
 export interface Selection {
   readonly allowed: string[];
@@ -24,7 +24,7 @@ export function* selectAllowed(
     if (allowed) selection.allowed.push(name);
     if (argocdAllows) (selection.argocdAllows ??= []).push(name);
     if (strictRefuses) (selection.strictRefuses ??= []).push(name);
-    if ((index + 1) % DECISIONS_PER_STEP === 0) yield;
+    if (endsStep(index + 1, name.length)) yield;
   }
   return selection;
 }

@@ -7,7 +7,7 @@ import { answerAfterComma } from '../answer-json.ts';
 import { callerOf, callersOf, hasPrincipal } from '../callers.ts';
 import { asJson } from '../json.ts';
 import { LIMITS } from '../limits.ts';
-import { DECISIONS_PER_STEP, whileConnected } from '../long-work.ts';
+import { endsStep, whileConnected } from '../long-work.ts';
 import { badField } from '../problem.ts';
 import { answerFields, EXAMPLE_REVISION, Revision } from '../schemas/answer.ts';
 import { checkFields, Closed, EXAMPLE_PRINCIPAL, principalFields } from '../schemas/request.ts';
@@ -106,7 +106,7 @@ function* decideItems(batch: Batch, callers: readonly Caller[], tally: Tally): S
     const { resource = batch.resource!, action = batch.action!, object } = batch.requests[index]!;
     const decision = tally.decide(callers[index]!, resource, action, object);
     results += answerAfterComma(decision);
-    if ((index + 1) % DECISIONS_PER_STEP === 0) yield;
+    if (endsStep(index + 1, callers[index]!.groups.length + action.length + object.length)) yield;
   }
   return results.slice(1);
 }

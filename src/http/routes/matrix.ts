@@ -5,7 +5,7 @@ import type { Tally } from '../../telemetry/decision-recorder.ts';
 import { callerOf, callersOf } from '../callers.ts';
 import { asJson } from '../json.ts';
 import { LIMITS } from '../limits.ts';
-import { DECISIONS_PER_STEP, whileConnected } from '../long-work.ts';
+import { endsStep, whileConnected } from '../long-work.ts';
 import { cellOf, matrixJson } from '../matrix-json.ts';
 import { badField } from '../problem.ts';
 import { Revision } from '../schemas/answer.ts';
@@ -81,7 +81,9 @@ export const matrixRoute: RouteModule = (app, service) => {
     const callers = await callersOf(body.principals, (principal, index) =>
       callerOf(service, snapshot, principal, ['principals', index]),
     );
-    const cells = await whileConnected(request, decideCells(body, callers, tally));
+    const cells = await app.overload.withAnswerRoom(reply, size, () =>
+      whileConnected(request, decideCells(body, callers, tally)),
+    );
     tally.closeBatch();
     return asJson(reply, matrixJson({ revision, semantics: engine.semantics, ...shape, cells }));
   });
@@ -94,8 +96,9 @@ function* decideCells({ checks, objects }: Question, callers: Caller[], tally: T
   for (const caller of callers) {
     for (const { resource, action } of checks) {
       for (let index = 0; index < objects.length; index++) {
-        cells[filled++] = cellOf(tally.decide(caller, resource, action, objects[index]!));
-        if (filled % DECISIONS_PER_STEP === 0) yield;
+        const object = objects[index]!;
+        cells[filled++] = cellOf(tally.decide(caller, resource, action, object));
+        if (endsStep(filled, caller.groups.length + action.length + object.length)) yield;
       }
     }
   }

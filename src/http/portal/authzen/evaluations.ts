@@ -5,7 +5,7 @@ import type { Snapshot } from '../../../runtime/snapshot.ts';
 import type { Tally } from '../../../telemetry/decision-recorder.ts';
 import { callersOf } from '../../callers.ts';
 import { asJson } from '../../json.ts';
-import { DECISIONS_PER_STEP, whileConnected } from '../../long-work.ts';
+import { endsStep, whileConnected } from '../../long-work.ts';
 import { HttpProblem } from '../../problem.ts';
 import { snapshotOf, type RouteModule, type Service } from '../../service.ts';
 import { validationOptions } from '../../validation.ts';
@@ -118,7 +118,8 @@ function* decideItems(batch: Batch, callers: Callers, faults: Faults, tally: Tal
     const failed = typeof outcome === 'string';
     json += failed ? `,${errorJson(outcome)}` : afterComma(outcome);
     if ((!failed && outcome.allowed) === stopsAt) break;
-    if ((index + 1) % DECISIONS_PER_STEP === 0) yield;
+    const { resource = batch.resource } = failed ? {} : evaluations[index]!;
+    if (endsStep(index + 1, resource?.id.length ?? 0)) yield;
   }
   return json.slice(1);
 }
