@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import type { LogSettings } from '../../telemetry/log-settings.ts';
 import { addSourceFlags, type SourceFlags } from '../source-flags.ts';
 import { addAccessFlags, type AccessFlags } from './access-flags.ts';
+import { addConsoleFlags, type ConsoleFlags } from './console-flags.ts';
 import { addForwardAuthFlags, type ForwardAuthFlags } from './forward-auth-flags.ts';
 import { addLifecycleFlags, type LifecycleFlags } from './lifecycle-flags.ts';
 import { addListenFlags, type ListenFlags } from './listen-flags.ts';
@@ -15,6 +16,7 @@ export type ServeFlags = SourceFlags &
   TokenFlags &
   ForwardAuthFlags &
   PortalFlags &
+  ConsoleFlags &
   LogSettings &
   LifecycleFlags;
 
@@ -25,6 +27,7 @@ export function addServeFlags(command: Command): void {
   addTokenFlags(command);
   addForwardAuthFlags(command);
   addPortalFlags(command);
+  addConsoleFlags(command);
   addLogFlags(command);
   addLifecycleFlags(command);
 }

@@ -26,6 +26,7 @@ export async function serve(flags: ServeFlags): Promise<void> {
     forwardAuth: await forwardAuthFor(flags, telemetry),
     tokens: await verifierFor(flags, telemetry),
     portal: portalFor(flags),
+    console: flags.console,
     maxStalenessSeconds: flags.maxStaleness,
     draining: false,
   };

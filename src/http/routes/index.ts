@@ -1,4 +1,5 @@
 import { ANALYSIS_ROUTES } from '../analysis/index.ts';
+import { consoleRoutes } from '../console/index.ts';
 import { FORWARD_AUTH_ROUTES } from '../forward-auth/index.ts';
 import { PORTAL_ROUTES } from '../portal/index.ts';
 import type { RouteModule } from '../service.ts';
@@ -24,4 +25,5 @@ export const ROUTE_MODULES: readonly RouteModule[] = [
   probeRoutes,
   metricsRoute,
   docsRoutes,
+  consoleRoutes,
 ];

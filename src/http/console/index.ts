@@ -1,0 +1,39 @@
+import { fileURLToPath } from 'node:url';
+import fastifyStatic from '@fastify/static';
+import { openEveryRoute } from '../hooks.ts';
+import type { RouteModule } from '../service.ts';
+import { SECURITY_HEADERS } from './headers.ts';
+
+declare module '../service.ts' {
+  interface Service {
+    /** The console is served unless this is false. */
+    readonly console?: boolean;
+  }
+}
+
+const BUILT = fileURLToPath(new URL('../../../dist/ui/', import.meta.url));
+
+/** The files are open, since they hold nothing of the policy. The API that they call is guarded as ever. */
+export const consoleRoutes: RouteModule = (app, service) => {
+  if (service.console === false) return;
+  void app.register(async (files) => {
+    openEveryRoute(files);
+    files.addHook('onRequest', (_request, reply, done) => {
+      void reply.headers(SECURITY_HEADERS);
+      done();
+    });
+    // Each asset has its hash in its name, and a route of its own: no path from a request reaches the disk.
+    await files.register(fastifyStatic, {
+      root: `${BUILT}assets`,
+      prefix: '/assets/',
+      wildcard: false,
+      globIgnore: ['*.br', '*.gz'],
+      preCompressed: true,
+      immutable: true,
+      maxAge: '1y',
+    });
+    files.get('/', { schema: { hide: true } }, (_request, reply) =>
+      reply.sendFile('index.html', BUILT, { immutable: false, maxAge: 0 }),
+    );
+  });
+};

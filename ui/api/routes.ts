@@ -1,0 +1,34 @@
+import type { Explanation } from '../../src/engine/explanation.ts';
+import type { AccessRequest } from '../../src/engine/request.ts';
+import type * as Analysis from '../../src/http/analysis/schemas.ts';
+import { call, type Call } from './http.ts';
+import type { PolicyStatus } from './policy-status.ts';
+
+export type Explained = Explanation & { readonly revision: string };
+
+const post =
+  <Question, Answer>(path: string) =>
+  (body: Question, signal: AbortSignal): Promise<Answer> =>
+    call(path, { body, signal });
+
+const get =
+  <Question extends Record<string, string>, Answer>(path: string) =>
+  (query: Question, signal: AbortSignal): Promise<Answer> =>
+    call(`${path}?${new URLSearchParams(query).toString()}`, { signal });
+
+type Nothing = Record<string, never>;
+
+/** Every call that the console makes. None of them changes anything, or counts as a decision. */
+export const api = {
+  policy: (options: Call): Promise<PolicyStatus> => call('v1/policy', options),
+  stats: get<Nothing, Analysis.StatsAnswer>('v1/stats'),
+  catalogue: get<Analysis.CatalogueQuestion, Analysis.CatalogueAnswer>('v1/catalogue'),
+  sources: get<Nothing, Analysis.SourcesAnswer>('v1/policy/sources'),
+  source: get<Analysis.SourceQuestion, Analysis.SourceAnswer>('v1/policy/source'),
+  explain: post<AccessRequest, Explained>('v1/explain'),
+  whoCan: post<Analysis.WhoCanQuestion, Analysis.WhoCanAnswer>('v1/who-can'),
+  matrix: post<Analysis.AccessMatrixQuestion, Analysis.AccessMatrixAnswer>('v1/access-matrix'),
+  cell: post<Analysis.CellQuestion, Analysis.CellAnswer>('v1/access-matrix/cell'),
+  lint: post<Analysis.Candidate, Analysis.LintAnswer>('v1/lint'),
+  diff: post<Analysis.Candidate, Analysis.DiffAnswer>('v1/diff'),
+};

@@ -1,0 +1,55 @@
+import type { VNode } from 'preact';
+import { useEffect, useErrorBoundary } from 'preact/hooks';
+import { type Live, PolicyContext, useLive } from '../api/live.ts';
+import { Empty, Failure, Loading } from '../components/states.tsx';
+import { Banners } from './banners.tsx';
+import { Header } from './header.tsx';
+import { hrefOf, place, type Place } from './location.ts';
+import { useStore } from './store.ts';
+import { TokenPrompt } from './token-prompt.tsx';
+import { VIEWS } from './views.ts';
+
+function CurrentView({ view, params }: Place): VNode {
+  const [fault, reset] = useErrorBoundary() as [Error | undefined, () => void];
+  const Page = VIEWS.find(({ id }) => id === view)?.Page;
+  if (fault) return <Failure title="This view could not be drawn" error={fault} retry={reset} />;
+  if (Page) return <Page params={params} />;
+  return (
+    <Empty icon="search" title="There is no such view" heading="h1">
+      <a href={hrefOf('check')}>Check a request</a> instead.
+    </Empty>
+  );
+}
+
+function Connecting({ error }: Live): VNode {
+  if (error === undefined) return <Loading label="Connecting to rbacd" />;
+  if (error.status === 401) return <TokenPrompt />;
+  const title = error.code === 'not-ready' ? 'Waiting for the policy' : 'rbacd is out of reach';
+  return (
+    <Empty icon="alert" title={title} heading="h1">
+      {error.message} The console keeps trying.
+    </Empty>
+  );
+}
+
+export function App(): VNode {
+  const live = useLive();
+  const here = useStore(place);
+  const label = VIEWS.find(({ id }) => id === here.view)?.label;
+  useEffect(() => void (document.title = label ? `${label} · rbacd` : 'rbacd'), [label]);
+  return (
+    <>
+      <Header live={live} view={here.view} />
+      <main id="main" tabIndex={-1}>
+        {live.policy ? (
+          <PolicyContext.Provider value={live.policy}>
+            <Banners error={live.error} view={here.view} />
+            <CurrentView key={here.view} {...here} />
+          </PolicyContext.Provider>
+        ) : (
+          <Connecting {...live} />
+        )}
+      </main>
+    </>
+  );
+}

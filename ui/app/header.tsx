@@ -1,0 +1,67 @@
+import type { VNode } from 'preact';
+import { useRef } from 'preact/hooks';
+import { apiToken } from '../api/http.ts';
+import type { Live } from '../api/live.ts';
+import { Icon, IconButton } from '../components/icon.tsx';
+import { hrefOf } from './location.ts';
+import { useStore } from './store.ts';
+import { theme, toggleTheme } from './theme.ts';
+import { VIEWS } from './views.ts';
+
+function Revision({ policy, error }: Live): VNode | null {
+  if (!policy) return null;
+  const [tone, state] = error
+    ? ['deny', 'Offline']
+    : policy.lastError
+      ? ['warn', 'Last good']
+      : ['allow', 'Live'];
+  return (
+    <a class="revision" href={hrefOf('status')} title={`Revision ${policy.revision}`}>
+      <span class={`dot ${tone}`} />
+      <span>{state}</span>
+      <code>{policy.revision.slice(0, 8)}</code>
+      <span class="semantics">{policy.settings.semantics}</span>
+    </a>
+  );
+}
+
+export function Header({ live, view }: { live: Live; view: string }): VNode {
+  const hasToken = useStore(apiToken) !== undefined;
+  const isDark = useStore(theme) === 'dark';
+  // Each tab leads back to the query that it was left with.
+  const lastHrefs = useRef(new Map<string, string>()).current;
+  if (location.hash) lastHrefs.set(view, location.hash);
+  return (
+    <header class="top">
+      <button type="button" class="skip button" onClick={() => document.getElementById('main')!.focus()}>
+        Skip to content
+      </button>
+      <span class="brand">
+        <img
+          src={document.querySelector<HTMLLinkElement>('link[rel=icon]')!.href}
+          alt=""
+          width={24}
+          height={24}
+        />
+        rbacd
+      </span>
+      <nav aria-label="Views">
+        {VIEWS.map(({ id, label, icon }) => (
+          <a key={id} href={lastHrefs.get(id) ?? hrefOf(id)} aria-current={id === view ? 'page' : undefined}>
+            <Icon name={icon} />
+            {label}
+          </a>
+        ))}
+      </nav>
+      <div class="tools">
+        <Revision {...live} />
+        {hasToken && <IconButton icon="lock" label="Forget the token" onClick={() => location.reload()} />}
+        <IconButton
+          icon={isDark ? 'sun' : 'moon'}
+          label={`Use the ${isDark ? 'light' : 'dark'} theme`}
+          onClick={toggleTheme}
+        />
+      </div>
+    </header>
+  );
+}

@@ -1,0 +1,38 @@
+import { apiToken } from '../api/http.ts';
+import { jwtIn } from './jwt.ts';
+import { Store } from './store.ts';
+
+// The query lives in the fragment, which browsers send to no server and so to no access log.
+
+export type View = 'check' | 'matrix' | 'who-can' | 'what-if' | 'status';
+export type Fields = Readonly<Record<string, string | readonly string[] | undefined>>;
+
+export interface Place {
+  readonly view: string;
+  readonly params: URLSearchParams;
+}
+
+function currentPlace(): Place {
+  const [, view, query] = /^#?\/?([^?]*)(.*)$/s.exec(location.hash)!;
+  return { view: view || 'check', params: new URLSearchParams(query) };
+}
+
+export const place = new Store(currentPlace());
+addEventListener('hashchange', () => place.set(currentPlace()));
+
+export const isSecret = (text: string): boolean =>
+  jwtIn(text) !== undefined || text.trim() === apiToken.value;
+
+/** Every link and every change of address is made here, so this is where tokens are kept out. */
+export function hrefOf(view: View, fields: Fields = {}): string {
+  const pairs = Object.entries(fields).flatMap(([name, values = []]) =>
+    [values].flat().flatMap((value) => (isSecret(value) ? [] : [[name, value]])),
+  );
+  const query = String(new URLSearchParams(pairs)).replace(/%(?:2F|3A|40)/g, decodeURIComponent);
+  return `#/${view}${query && `?${query}`}`;
+}
+
+export function go(href: string, how: 'pushState' | 'replaceState' = 'pushState'): void {
+  if (href !== location.hash) history[how](null, '', href);
+  place.set(currentPlace());
+}

@@ -1,0 +1,23 @@
+import type { FunctionComponent } from 'preact';
+import type { IconName } from '../components/icon.tsx';
+import { CheckView } from '../views/check/view.tsx';
+import { MatrixView } from '../views/matrix/view.tsx';
+import { StatusView } from '../views/status/view.tsx';
+import { WhatIfView } from '../views/what-if/view.tsx';
+import { WhoCanView } from '../views/who-can/view.tsx';
+import type { Place, View } from './location.ts';
+
+interface Entry {
+  readonly id: View;
+  readonly label: string;
+  readonly icon: IconName;
+  readonly Page: FunctionComponent<Pick<Place, 'params'>>;
+}
+
+export const VIEWS: readonly Entry[] = [
+  { id: 'check', label: 'Check', icon: 'shield', Page: CheckView },
+  { id: 'matrix', label: 'Matrix', icon: 'grid', Page: MatrixView },
+  { id: 'who-can', label: 'Who can', icon: 'people', Page: WhoCanView },
+  { id: 'what-if', label: 'What if', icon: 'branch', Page: WhatIfView },
+  { id: 'status', label: 'Status', icon: 'pulse', Page: StatusView },
+];

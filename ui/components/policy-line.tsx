@@ -1,0 +1,60 @@
+import type { ComponentChildren, VNode } from 'preact';
+import type { PolicyLine } from '../../src/policy/model.ts';
+import { tokensOf } from './policy-tokens.ts';
+import { oneLine, placeText } from './text.ts';
+
+export function LineText({ text }: { text: string }): VNode {
+  const line = oneLine(text.replaceAll('\t', ' ').trimEnd());
+  let end = 0;
+  const parts = tokensOf(line).flatMap(({ from, to, kind }) => {
+    const before = line.slice(end, from);
+    end = to;
+    return [before, <span class={`token-${kind}`}>{line.slice(from, to)}</span>];
+  });
+  return (
+    <code class="policy-line">
+      {parts}
+      {line.slice(end)}
+    </code>
+  );
+}
+
+export function Place(place: { file?: string; line?: number }): VNode {
+  return <span class="place">{oneLine(placeText(place))}</span>;
+}
+
+/** A policy line, with where it is written. */
+export function CitedLine({ text, file, line }: PolicyLine): VNode {
+  return (
+    <div class="cited">
+      <LineText text={text} />
+      <Place file={file} line={line} />
+    </div>
+  );
+}
+
+export const SEVERITY_TONES = { error: 'deny', warning: 'warn', info: 'info' } as const;
+
+interface DiagnosticProps {
+  readonly severity: keyof typeof SEVERITY_TONES;
+  readonly code: string;
+  readonly message: string;
+  readonly fix: string;
+  /** Its place. */
+  readonly children: ComponentChildren;
+}
+
+/** A load error, a warning or a lint finding. */
+export function Diagnostic({ severity, code, message, fix, children }: DiagnosticProps): VNode {
+  return (
+    <div class="diagnostic">
+      <div class="row">
+        <span class={`badge ${SEVERITY_TONES[severity]}`}>{severity}</span>
+        <code>{code}</code>
+        {children}
+      </div>
+      <p>{oneLine(message)}</p>
+      <p class="muted">{oneLine(fix)}</p>
+    </div>
+  );
+}

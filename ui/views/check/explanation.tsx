@@ -1,0 +1,100 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { NearMiss } from '../../../src/engine/explanation.ts';
+import type { AccessRequest } from '../../../src/engine/request.ts';
+import { useQuery } from '../../api/query.ts';
+import { api, type Explained } from '../../api/routes.ts';
+import { Excerpt } from '../../components/excerpt.tsx';
+import { Icon } from '../../components/icon.tsx';
+import { Card, PagedList } from '../../components/layout.tsx';
+import { CitedLine, Place } from '../../components/policy-line.tsx';
+import { RequestText, UnusualRequest } from '../../components/request-fields.tsx';
+import { Answered, Notice } from '../../components/states.tsx';
+import { oneLine } from '../../components/text.ts';
+import { PathDiagram } from './path-diagram.tsx';
+import { pathsOf, stepsIn } from './paths.ts';
+
+const NEAR_MISS_LABELS: Readonly<Record<NearMiss['kind'], string>> = {
+  'unbound-group': 'group without a g line',
+  'similar-group': 'similar name',
+  'one-field': 'one field away',
+};
+
+function Verdict({ allowed, reason, summary, checked, project, semantics, revision }: Explained): VNode {
+  return (
+    <section class={`card verdict ${allowed ? 'allow' : 'deny'}`} role="status">
+      <span class="emblem">
+        <Icon name={allowed ? 'check' : 'cross'} />
+      </span>
+      <div>
+        <div class="row">
+          <h2>{allowed ? 'Allowed' : 'Refused'}</h2>
+          <RequestText {...checked} />
+        </div>
+        <p>{oneLine(summary)}</p>
+        <p class="hint">
+          {reason} · {project !== undefined && `with the rules of project ${oneLine(project)} · `}
+          {semantics} semantics · revision {revision.slice(0, 8)}
+        </p>
+      </div>
+    </section>
+  );
+}
+
+function Grounds({ answer }: { answer: Explained }): VNode {
+  const paths = pathsOf(answer);
+  const cited = stepsIn(paths).filter(({ source }) => source);
+  const [chosenId, choose] = useState<string>();
+  const chosen = cited.find(({ id }) => id === chosenId) ?? cited.find(({ rule }) => rule);
+  return (
+    <>
+      {paths.length > 0 && (
+        <Card title="Path" aside={chosen && 'Choose a role or a rule to see its line'}>
+          <PathDiagram paths={paths} chosen={chosen} onChoose={({ id }) => choose(id)} />
+        </Card>
+      )}
+      {chosen?.source && (
+        <Card title="Source" aside={<Place file={chosen.source.file} line={chosen.source.line} />}>
+          <Excerpt line={chosen.source} tone={chosen.rule ? chosen.tone : 'info'} />
+        </Card>
+      )}
+    </>
+  );
+}
+
+/** The answer to a request, and its grounds. */
+export function Explanation({ request }: { request: AccessRequest }): VNode {
+  return (
+    <Answered query={useQuery(request, api.explain)} what="the explanation">
+      {(answer) => (
+        <>
+          <Verdict {...answer} />
+          {answer.difference && (
+            <Notice
+              tone="warn"
+              title={answer.allowed ? 'Strict would refuse this.' : 'Argo CD would allow this.'}
+            >
+              {oneLine(answer.difference)}
+            </Notice>
+          )}
+          <UnusualRequest {...answer.checked} />
+          <Grounds answer={answer} />
+          {answer.nearMisses.length > 0 && (
+            <Card title="Near misses" aside="What nearly allowed it">
+              <PagedList items={answer.nearMisses}>
+                {({ kind, message, ...line }) => (
+                  <div class="diagnostic">
+                    <p>
+                      <span class="badge warn">{NEAR_MISS_LABELS[kind]}</span> {oneLine(message)}
+                    </p>
+                    <CitedLine {...line} />
+                  </div>
+                )}
+              </PagedList>
+            </Card>
+          )}
+        </>
+      )}
+    </Answered>
+  );
+}

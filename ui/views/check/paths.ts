@@ -1,0 +1,78 @@
+import type { Explanation, Identity, MatchedRule } from '../../../src/engine/explanation.ts';
+import type { PolicyLine } from '../../../src/policy/model.ts';
+import { counted } from '../../components/text.ts';
+
+/** A box in the diagram. Paths that start alike share their first steps. */
+export interface Step {
+  /** Unique in the diagram. */
+  readonly id: string;
+  readonly kind: string;
+  readonly name: string;
+  /** That of the first rule that it leads to, and plain unless the answer rests on that rule. */
+  readonly tone: 'allow' | 'deny' | 'plain';
+  /** The line that makes this step. */
+  readonly source?: PolicyLine;
+  readonly rule?: MatchedRule;
+  readonly isDeadEnd?: boolean;
+  readonly next: Step[];
+}
+
+type Stop = Omit<Step, 'id' | 'tone' | 'next'>;
+
+const MOST_RULES = 30;
+const MOST_IDLE_GROUPS = 3;
+
+const EFFECTS = {
+  allow: 'allow rule',
+  deny: 'deny rule',
+  'strict-deny': 'miswritten deny',
+  invalid: 'invalid pattern',
+};
+const DEAD_END: Stop = { kind: '', name: 'No rule matches', isDeadEnd: true };
+
+function stopsTo({ kind, name, claim }: Identity): Stop[] {
+  if (kind === 'everyone') return [{ kind: 'empty subject', name: 'everyone' }];
+  if (kind === 'default-role') return [{ kind: 'default role', name }];
+  return [...(claim === undefined ? [] : [{ kind: 'claim', name: claim }]), { kind, name }];
+}
+
+/** From each of the caller's names to the rules that matched, deciding ones first. */
+export function pathsOf({ rules, identities }: Explanation): Step[] {
+  const roots: Step[] = [];
+  function add(stops: readonly Stop[], tone: Step['tone']): void {
+    let [steps, id] = [roots, ''];
+    for (const stop of stops) {
+      id += JSON.stringify([stop.kind, stop.name, stop.rule?.file, stop.rule?.line]);
+      if (!steps.some((step) => step.id === id)) steps.push({ ...stop, id, tone, next: [] });
+      steps = steps.find((step) => step.id === id)!.next;
+    }
+  }
+
+  for (const rule of rules.slice(0, MOST_RULES)) {
+    const roles = rule.chain.map((link) => ({ kind: 'role', name: link.role, source: link }));
+    const end = { kind: EFFECTS[rule.effect], name: rule.text, source: rule, rule };
+    add(
+      [...stopsTo(rule.identity), ...roles, end],
+      !rule.deciding ? 'plain' : rule.effect === 'allow' ? 'allow' : 'deny',
+    );
+  }
+  if (rules.length > MOST_RULES)
+    add([{ ...DEAD_END, name: `and ${counted(rules.length - MOST_RULES, 'more rule')}` }], 'plain');
+
+  const hasRule = ({ kind, name }: Identity): boolean =>
+    rules.some(({ identity }) => identity.kind === kind && identity.name === name);
+  const idle = identities.filter((one) => one.kind !== 'everyone' && one.name !== '' && !hasRule(one));
+  const idleGroups = idle.filter(({ kind }) => kind === 'group');
+  const folded = idleGroups.length > MOST_IDLE_GROUPS + 1 ? idleGroups.slice(MOST_IDLE_GROUPS) : [];
+  for (const identity of idle) {
+    const name = folded.includes(identity) ? counted(folded.length, 'other') : identity.name;
+    add([...stopsTo({ ...identity, name }), DEAD_END], 'plain');
+  }
+  return roots;
+}
+
+export const stepsIn = (steps: readonly Step[]): Step[] =>
+  steps.flatMap((step) => [step, ...stepsIn(step.next)]);
+
+export const depthOf = (steps: readonly Step[]): number =>
+  Math.max(0, ...steps.map(({ next }) => 1 + depthOf(next)));

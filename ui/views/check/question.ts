@@ -1,0 +1,53 @@
+import { decodeJwt } from 'jose/jwt/decode';
+import { groupsOfClaims, subjectOfClaims } from '../../../src/engine/claims.ts';
+import type { AccessRequest, Check, Claims } from '../../../src/engine/request.ts';
+import { jwtIn } from '../../app/jwt.ts';
+import { hrefOf } from '../../app/location.ts';
+import { checkIn, hasCheck } from '../../components/request-fields.tsx';
+
+/** A principal as the API's answers give one. */
+export interface Asker {
+  readonly subject?: string;
+  readonly groups?: readonly string[];
+  readonly claims?: Claims;
+  readonly anonymous?: true;
+}
+
+/** Claims are shared only as the subject and groups that they come to. */
+export function checkHref(request: Asker & Check, scopes: readonly string[]): string {
+  const { claims, anonymous, resource, action, object } = request;
+  const subject = claims ? subjectOfClaims(claims).name : request.subject;
+  const group = claims ? groupsOfClaims(claims, scopes) : request.groups;
+  return hrefOf('check', { subject, group, anonymous: anonymous && 'true', resource, action, object });
+}
+
+export function requestIn(params: URLSearchParams): AccessRequest | undefined {
+  if (!hasCheck(params)) return undefined;
+  if (params.get('anonymous') === 'true') return { anonymous: true, ...checkIn(params) };
+  if (!params.has('subject') && !params.has('group')) return undefined;
+  return { subject: params.get('subject') ?? '', groups: params.getAll('group'), ...checkIn(params) };
+}
+
+/** The payload of a JWT in the text, as JSON. The token itself goes no further. */
+export function decodedClaims(text: string): string | undefined {
+  const token = text.trimStart().startsWith('{') ? undefined : jwtIn(text);
+  try {
+    return (
+      token && JSON.stringify(decodeJwt(token.split('.').length === 2 ? `${token}.` : token), undefined, 2)
+    );
+  } catch {
+    return undefined;
+  }
+}
+
+/** The claims, or what is wrong with the text. */
+export function claimsIn(text: string): Claims | string {
+  if (text.trim() === '') return 'Paste claims as a JSON object, or a JWT.';
+  try {
+    const claims: unknown = JSON.parse(text.trim());
+    const isObject = typeof claims === 'object' && claims !== null && !Array.isArray(claims);
+    return isObject ? (claims as Claims) : 'Claims are a JSON object, such as {"sub": "dana"}.';
+  } catch (error) {
+    return `This is neither JSON nor a JWT: ${(error as Error).message}`;
+  }
+}

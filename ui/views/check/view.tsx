@@ -1,0 +1,65 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { AccessRequest } from '../../../src/engine/request.ts';
+import { usePolicy } from '../../api/live.ts';
+import { useCatalogue } from '../../api/shared.ts';
+import { go } from '../../app/location.ts';
+import { CopyLink, PageHead } from '../../components/layout.tsx';
+import { checkIn } from '../../components/request-fields.tsx';
+import { Empty } from '../../components/states.tsx';
+import { oneLine } from '../../components/text.ts';
+import { Explanation } from './explanation.tsx';
+import { CheckForm } from './form.tsx';
+import { checkHref, requestIn } from './question.ts';
+
+/** Questions to start from, made of the policy's own names. */
+function Suggestions(): VNode {
+  const { groups = [], applications = [], projects = [] } = useCatalogue() ?? {};
+  const object = applications[0] ?? `${projects[0] ?? 'default'}/app`;
+  const check = { resource: 'applications', action: 'sync', object };
+  return (
+    <ul class="suggestions">
+      {groups.slice(0, 3).map((group) => (
+        <li key={group}>
+          <a href={checkHref({ subject: 'someone', groups: [group], ...check }, [])}>
+            Can <code>{oneLine(group)}</code> sync <code>{oneLine(object)}</code>?
+          </a>
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+export function CheckView({ params }: { params: URLSearchParams }): VNode {
+  const { scopes } = usePolicy().settings;
+  // Claims stay here, and are used for as long as the address is the one that they came to.
+  const [submitted, setSubmitted] = useState<{ request: AccessRequest; hash: string }>();
+  const hasClaims = submitted?.hash === location.hash && 'claims' in submitted.request;
+  const request = hasClaims ? submitted.request : requestIn(params);
+
+  function ask(next: AccessRequest): void {
+    go(checkHref(next, scopes));
+    setSubmitted({ request: next, hash: location.hash });
+  }
+
+  return (
+    <div class="page">
+      <PageHead title="Check" lead="Ask about one request, and see which lines of the policy answer it.">
+        {request && <CopyLink />}
+      </PageHead>
+      <div class="check">
+        <CheckForm asked={request ?? checkIn(params)} onAsk={ask} />
+        {request ? (
+          <Explanation request={request} />
+        ) : (
+          <div class="card">
+            <Empty icon="shield" title="Who wants to do what?">
+              <p>Enter a subject and its groups, or paste claims, then choose a request.</p>
+              <Suggestions />
+            </Empty>
+          </div>
+        )}
+      </div>
+    </div>
+  );
+}

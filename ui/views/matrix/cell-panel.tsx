@@ -1,0 +1,91 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { PolicyIdentity } from '../../../src/analysis/identities.ts';
+import { cellText, operationText, scopeText } from '../../../src/cli/query/wording.ts';
+import type { CellAnswer, CellQuestion } from '../../../src/http/analysis/schemas.ts';
+import { useQuery } from '../../api/query.ts';
+import { api } from '../../api/routes.ts';
+import { Segments } from '../../components/controls.tsx';
+import { IconButton } from '../../components/icon.tsx';
+import { IdentityName } from '../../components/identity.tsx';
+import { Answered } from '../../components/states.tsx';
+import { oneLine } from '../../components/text.ts';
+import { Explanation } from '../check/explanation.tsx';
+import { checkHref } from '../check/question.ts';
+import type { Column } from './geometry.ts';
+import { COVERAGE_LABELS, Swatch } from './legend.tsx';
+
+const EXAMPLES = [
+  ['argocdOnly', 'Argo CD only'],
+  ['allowed', 'Allowed'],
+  ['refused', 'Refused'],
+] as const;
+
+type Principal = PolicyIdentity['principal'];
+
+function CellDetail({ cell, principal }: { cell: CellAnswer; principal: Principal }): VNode {
+  const { semantics, witnesses } = cell;
+  const examples = EXAMPLES.filter(([kind]) => witnesses[kind]);
+  const [picked, pick] = useState<(typeof EXAMPLES)[number][0]>();
+  const kind = (examples.find(([one]) => one === picked) ?? examples[0])?.[0];
+  const request = kind && { ...principal, ...witnesses[kind]! };
+  return (
+    <>
+      <div class="row spread">
+        <p class="row">
+          <Swatch cell={cell} semantics={semantics} />
+          <strong>
+            {cell.argocdOnly ? `Objects: ${cellText(cell, semantics)}` : COVERAGE_LABELS[cell[semantics]]}
+          </strong>
+          {request && <span class="muted">For example:</span>}
+        </p>
+        {request && <a href={checkHref(request, [])}>Open in Check</a>}
+      </div>
+      {kind && examples.length > 1 && (
+        <Segments label="Example request" value={kind} options={examples} onChange={pick} />
+      )}
+      {request ? (
+        <Explanation request={request} />
+      ) : (
+        <p class="muted">The patterns here are too intricate to search. Check answers for any one object.</p>
+      )}
+    </>
+  );
+}
+
+interface PanelProps {
+  readonly identity: PolicyIdentity;
+  readonly column: Column;
+  readonly onClose: () => void;
+}
+
+export function CellPanel({ identity, column: { scope, operation }, onClose }: PanelProps): VNode {
+  // The answer keeps its principal, so that an earlier cell's examples are never asked about for this one.
+  const query = useQuery(
+    { principal: identity.principal, scope, operation },
+    async ({ principal, ...where }, signal) => ({
+      principal,
+      cell: await api.cell({ ...principal, ...where } as CellQuestion, signal),
+    }),
+  );
+  return (
+    <aside class="cell-panel" aria-label="The chosen cell">
+      <div class="panel-head">
+        <div>
+          <h2>
+            <IdentityName {...identity} />
+          </h2>
+          <p class="muted">
+            <code>{oneLine(operationText(operation))}</code> · {oneLine(scopeText(scope))}
+          </p>
+        </div>
+        <IconButton icon="cross" label="Close" onClick={onClose} />
+      </div>
+      <div class="padded">
+        <Answered query={query} what="the cell">
+          {(answer) => <CellDetail {...answer} />}
+        </Answered>
+      </div>
+    </aside>
+  );
+}

@@ -1,0 +1,68 @@
+import type { CSSProperties, VNode } from 'preact';
+import { operationText } from '../../../src/cli/query/wording.ts';
+import { classes, oneLine } from '../../components/text.ts';
+import { type Geometry, indicesOf, overlapping, type Range, type Span } from './geometry.ts';
+import { scopeLabel } from './load.ts';
+
+/** A cell this wide has room for its heading the right way up. */
+const UPRIGHT_WIDTH = 70;
+
+interface HeadingsProps {
+  readonly geometry: Geometry;
+  readonly range: Range;
+  readonly marked?: number;
+}
+
+/** Three tiers: project, resource and action. A screen reader gets all three from the last. */
+export function ColumnHeadings({ geometry, range, marked }: HeadingsProps): VNode {
+  const { cellWidth, scopes, resources, columns } = geometry;
+  const isUpright = cellWidth >= UPRIGHT_WIDTH;
+  const place = ({ start, length }: Span): CSSProperties => ({
+    left: `calc(var(--names) + ${start * cellWidth}px)`,
+    width: `${length * cellWidth}px`,
+  });
+  return (
+    <div class={classes('headings', isUpright && 'upright')} role="row" aria-rowindex={1}>
+      <div class="corner" role="columnheader" aria-colindex={1}>
+        Identity
+      </div>
+      {overlapping(scopes, range).map((span) => (
+        <div
+          key={`scope ${span.start}`}
+          class={classes('scope', !('name' in span.scope) && 'muted')}
+          style={place(span)}
+          aria-hidden="true"
+        >
+          <span>{oneLine(scopeLabel(span.scope))}</span>
+        </div>
+      ))}
+      {overlapping(resources, range).map((span) => (
+        <div
+          key={`resource ${span.start}`}
+          class={classes('resource', scopes.some(({ start }) => start === span.start) && 'first')}
+          style={place(span)}
+          aria-hidden="true"
+        >
+          {(span.length > 1 || isUpright) && <span>{oneLine(span.resource)}</span>}
+        </div>
+      ))}
+      {indicesOf(range).map((start) => {
+        const { scope, operation, isAlone } = columns[start]!;
+        const label = oneLine(`${scopeLabel(scope)}: ${operationText(operation)}`);
+        return (
+          <div
+            key={start}
+            class={classes('action', start === marked && 'marked')}
+            style={place({ start, length: 1 })}
+            role="columnheader"
+            aria-colindex={start + 2}
+            aria-label={label}
+            title={label}
+          >
+            <span>{oneLine(isAlone && !isUpright ? operationText(operation) : operation.action)}</span>
+          </div>
+        );
+      })}
+    </div>
+  );
+}

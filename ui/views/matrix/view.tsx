@@ -1,0 +1,59 @@
+import type { VNode } from 'preact';
+import { useMemo } from 'preact/hooks';
+import { csvLines } from '../../../src/cli/query/matrix/data.ts';
+import { useQuery, useSettled } from '../../api/query.ts';
+import { go } from '../../app/location.ts';
+import { Icon } from '../../components/icon.tsx';
+import { CopyLink, download, PageHead } from '../../components/layout.tsx';
+import { Answered } from '../../components/states.tsx';
+import { Board } from './board.tsx';
+import { type Filters, filtersIn, matrixHref } from './filters.ts';
+import { loadPage } from './load.ts';
+import { narrowed } from './narrow.ts';
+import { Toolbar } from './toolbar.tsx';
+
+const TYPING_MS = 250;
+/** Without it, Excel reads UTF-8 names in the system's own code page. */
+const BYTE_ORDER_MARK = '\uFEFF';
+
+export function MatrixView({ params }: { params: URLSearchParams }): VNode {
+  const filters = filtersIn(params);
+  const { show, ...question } = filters;
+  const settled = {
+    search: useSettled(filters.search, TYPING_MS),
+    project: useSettled(filters.project, TYPING_MS),
+  };
+  const loading = useQuery({ ...question, ...settled }, loadPage);
+  const isTyping = settled.search !== filters.search || settled.project !== filters.project;
+  const query = { ...loading, pending: loading.pending || isTyping };
+  const loaded = query.answer;
+  const matrix = useMemo(() => loaded && narrowed(loaded.matrix, show), [loaded, show]);
+
+  const change = (next: Partial<Filters>): void =>
+    go(matrixHref({ ...filters, page: 'show' in next ? filters.page : 1, ...next }), 'replaceState');
+
+  function exportCsv(): void {
+    const { revision, page, pages } = loaded!;
+    const lines = csvLines({ matrix: matrix!, revision, sources: [], firstNamedRow: Infinity });
+    const name = `rbacd-matrix-${revision}${pages > 1 ? `-page-${page}-of-${pages}` : ''}.csv`;
+    download(name, 'text/csv', [BYTE_ORDER_MARK, Array.from(lines, (line) => `${line}\n`).join('')]);
+  }
+
+  return (
+    <div class="page full">
+      <PageHead title="Matrix" lead="What each identity may do in each project. Choose a cell to see why.">
+        <CopyLink />
+        <button type="button" class="button" disabled={!loaded || query.pending} onClick={exportCsv}>
+          <Icon name="download" />
+          {loaded && loaded.pages > 1 ? 'Export this page as CSV' : 'Export CSV'}
+        </button>
+      </PageHead>
+      <div class="card matrix">
+        <Toolbar filters={filters} onChange={change} />
+        <Answered query={query} what="the matrix">
+          {(answer) => <Board loaded={answer} matrix={matrix!} show={show} onChange={change} />}
+        </Answered>
+      </div>
+    </div>
+  );
+}

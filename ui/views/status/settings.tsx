@@ -1,0 +1,42 @@
+import type { VNode } from 'preact';
+import { usePolicy } from '../../api/live.ts';
+import { Card } from '../../components/layout.tsx';
+import { oneLine } from '../../components/text.ts';
+
+export function Settings(): VNode {
+  const { settings } = usePolicy();
+  const accounts = settings.accounts.map(({ name, enabled }) => (enabled ? name : `${name} (disabled)`));
+  const rows: [string, string | boolean][] = [
+    ['Semantics', settings.semantics],
+    ['Default role', settings.defaultRole],
+    ['Match mode', settings.matchMode],
+    ['Claims that give groups', settings.scopes.join(', ')],
+    ['Local accounts', accounts.join(', ')],
+    ['Anonymous access', settings.anonymousEnabled],
+    ['Direct group grants', settings.directGroupGrants],
+    ['Terminal (exec)', settings.execEnabled],
+    ['Rollback is checked apart from sync', settings.rollbackEnforced],
+    ['Update and delete cover child resources', settings.fineGrainedInheritance],
+    ['Syncing to a revision needs override', settings.revisionSyncNeedsOverride],
+  ];
+  return (
+    <Card title="Settings">
+      <dl class="settings">
+        {rows.map(([label, value]) => (
+          <div key={label}>
+            <dt>{label}</dt>
+            <dd>
+              {typeof value === 'string' && value !== '' ? (
+                <code>{oneLine(value)}</code>
+              ) : (
+                <span class={`badge ${value ? 'info' : 'plain'}`}>
+                  {value === '' ? 'none' : value ? 'on' : 'off'}
+                </span>
+              )}
+            </dd>
+          </div>
+        ))}
+      </dl>
+    </Card>
+  );
+}

@@ -1,0 +1,117 @@
+import type { ComponentChildren, VNode } from 'preact';
+import { usePolicy } from '../../api/live.ts';
+import type { PolicyStatus } from '../../api/policy-status.ts';
+import { Icon } from '../../components/icon.tsx';
+import { Card, PagedList, PageHead } from '../../components/layout.tsx';
+import { Diagnostic, Place } from '../../components/policy-line.tsx';
+import { Notice } from '../../components/states.tsx';
+import { counted, numberText, oneLine } from '../../components/text.ts';
+import { Settings } from './settings.tsx';
+import { TrafficCharts } from './traffic-charts.tsx';
+
+const timeText = (time: string): string =>
+  new Date(time).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'medium' });
+
+function Tile({
+  label,
+  note,
+  children,
+}: {
+  label: string;
+  note: string;
+  children: ComponentChildren;
+}): VNode {
+  return (
+    <div class="card tile">
+      <dt>{label}</dt>
+      <dd class="figure">{children}</dd>
+      <dd class="hint">{note}</dd>
+    </div>
+  );
+}
+
+function Problems({
+  problems,
+  severity,
+}: {
+  problems: PolicyStatus['warnings'];
+  severity: 'error' | 'warning';
+}): VNode {
+  return (
+    <PagedList items={problems} size={10}>
+      {({ file, line, ...problem }) => (
+        <Diagnostic severity={severity} {...problem}>
+          <Place file={file} line={line} />
+        </Diagnostic>
+      )}
+    </PagedList>
+  );
+}
+
+export function StatusView(): VNode {
+  const { revision, loadedAt, lastError, staleSeconds, sources, counts, warnings } = usePolicy();
+  const broken = counts.brokenProjects > 0 ? `${numberText(counts.brokenProjects)} broken` : 'None broken';
+  return (
+    <div class="page">
+      <PageHead title="Status" lead="The policy in service, and how this replica is answering.">
+        <a class="button" href="docs">
+          API reference
+        </a>
+      </PageHead>
+      {lastError && (
+        <div class="reload-error" role="alert">
+          <Card
+            title="The last reload failed"
+            aside={`${counted(lastError.problemCount, 'problem')} at ${timeText(lastError.at)}. The last good revision is still in service.`}
+          >
+            <Problems problems={lastError.problems} severity="error" />
+          </Card>
+        </div>
+      )}
+      {staleSeconds > 0 && (
+        <Notice tone="warn" title="A source is out of reach.">
+          Changes made in the last {counted(Math.ceil(staleSeconds), 'second')} may be missing.
+        </Notice>
+      )}
+      <dl class="tiles">
+        <Tile label="Revision" note={`Loaded ${timeText(loadedAt)}`}>
+          <code>{revision}</code>
+        </Tile>
+        <Tile label="Rules" note="p lines">
+          {numberText(counts.rules)}
+        </Tile>
+        <Tile label="Role bindings" note="g lines and project groups">
+          {numberText(counts.bindings)}
+        </Tile>
+        <Tile label="AppProjects" note={broken}>
+          {numberText(counts.projects)}
+        </Tile>
+        <Tile label="Applications" note="Known by name">
+          {numberText(counts.applications)}
+        </Tile>
+      </dl>
+      <TrafficCharts />
+      <div class="halves">
+        <Settings />
+        <div class="stack">
+          <Card title="Sources" aside={!lastError && <span class="badge allow">last reload succeeded</span>}>
+            <PagedList items={sources} size={10}>
+              {(name) => (
+                <div class="source">
+                  <Icon name="file" />
+                  <code>{oneLine(name)}</code>
+                </div>
+              )}
+            </PagedList>
+          </Card>
+          <Card title="Load warnings" aside={warnings.length > 0 && numberText(warnings.length)}>
+            {warnings.length === 0 && (
+              <p class="padded muted">None. Everything in the sources was understood.</p>
+            )}
+            <Problems problems={warnings} severity="warning" />
+          </Card>
+        </div>
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,102 @@
+// Loaded only when What if is opened, since it outweighs the rest of the console.
+import { defaultKeymap, history, historyKeymap } from '@codemirror/commands';
+import { type Diagnostic, lintGutter, lintKeymap, setDiagnostics } from '@codemirror/lint';
+import { search, searchKeymap } from '@codemirror/search';
+import { Annotation, EditorState, type Range, Transaction } from '@codemirror/state';
+import {
+  Decoration,
+  type DecorationSet,
+  EditorView,
+  highlightActiveLine,
+  highlightSpecialChars,
+  keymap,
+  lineNumbers,
+  placeholder,
+  ViewPlugin,
+} from '@codemirror/view';
+import type { Finding } from '../../../src/http/analysis/schemas.ts';
+import { tokensOf } from '../../components/policy-tokens.ts';
+import { oneLine } from '../../components/text.ts';
+import { EDITOR_THEME } from './editor-theme.ts';
+import { findingNotes } from './finding-notes.ts';
+
+export interface EditorOptions {
+  readonly label: string;
+  readonly text: string;
+  /** The number that the real file has for the text's first line. */
+  readonly firstLine: number;
+  readonly onChange: (text: string) => void;
+}
+
+export interface CodeEditor {
+  setText(text: string): void;
+  showFindings(findings: readonly Finding[]): void;
+  goTo(line: number): void;
+  destroy(): void;
+}
+
+function coloursOf({ state, viewport }: EditorView): DecorationSet {
+  const marks: Range<Decoration>[] = [];
+  for (let at = viewport.from; at <= viewport.to;) {
+    const line = state.doc.lineAt(at);
+    for (const { from, to, kind } of tokensOf(line.text))
+      marks.push(Decoration.mark({ class: `token-${kind}` }).range(line.from + from, line.from + to));
+    at = line.to + 1;
+  }
+  return Decoration.set(marks);
+}
+
+const colours = ViewPlugin.define((view) => ({ view }), { decorations: ({ view }) => coloursOf(view) });
+
+/** Marks a change that did not come from the keyboard. */
+const fromOutside = Annotation.define<true>();
+
+export function createEditor(
+  host: HTMLElement,
+  { label, text, firstLine, onChange }: EditorOptions,
+): CodeEditor {
+  // In a shadow root the editor's styles are constructed sheets, which need no `unsafe-inline`.
+  const root = host.shadowRoot ?? host.attachShadow({ mode: 'open' });
+  const extensions = [
+    lintGutter(),
+    lineNumbers({ formatNumber: (line) => String(line + firstLine - 1) }),
+    highlightActiveLine(),
+    highlightSpecialChars(),
+    history(),
+    search({ top: true }),
+    keymap.of([...defaultKeymap, ...historyKeymap, ...searchKeymap, ...lintKeymap]),
+    placeholder('g, some-group, role:readonly'),
+    colours,
+    findingNotes,
+    EDITOR_THEME,
+    EditorView.lineWrapping,
+    EditorView.contentAttributes.of({ 'aria-label': label, tabindex: '0' }),
+    EditorView.updateListener.of(({ docChanged, transactions, state }) => {
+      if (docChanged && !transactions.some((one) => one.annotation(fromOutside)))
+        onChange(state.doc.toString());
+    }),
+  ];
+  const view = new EditorView({ root, parent: root, state: EditorState.create({ doc: text, extensions }) });
+  const lineAt = (line: number) => view.state.doc.line(Math.max(1, Math.min(line, view.state.doc.lines)));
+
+  return {
+    setText(next) {
+      if (next === view.state.doc.toString()) return;
+      const annotations = [fromOutside.of(true), Transaction.userEvent.of('set')];
+      view.dispatch({ changes: { from: 0, to: view.state.doc.length, insert: next }, annotations });
+    },
+    showFindings(findings) {
+      const diagnostics = findings.map(({ line = 1, severity, code, message, fix }): Diagnostic => {
+        const { from, to } = lineAt(line);
+        return { from, to, severity, source: code, message: oneLine(`${message} ${fix}`) };
+      });
+      view.dispatch(setDiagnostics(view.state, diagnostics));
+    },
+    goTo(line) {
+      const anchor = lineAt(line).from;
+      view.dispatch({ selection: { anchor }, effects: EditorView.scrollIntoView(anchor, { y: 'center' }) });
+      view.focus();
+    },
+    destroy: () => view.destroy(),
+  };
+}

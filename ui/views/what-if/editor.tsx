@@ -1,0 +1,43 @@
+import type { VNode } from 'preact';
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import type { Finding } from '../../../src/http/analysis/schemas.ts';
+import { Failure, Loading } from '../../components/states.tsx';
+import type { CodeEditor, EditorOptions } from './code-editor.ts';
+
+interface EditorProps extends EditorOptions {
+  /** Those of this very text. While there are none, the earlier ones move with the edits. */
+  readonly findings?: readonly Finding[];
+  /** Each new object moves the cursor. */
+  readonly target?: { readonly line: number };
+}
+
+export function Editor(props: EditorProps): VNode {
+  const { text, findings, target } = props;
+  const host = useRef<HTMLDivElement>(null);
+  const latest = useRef(props);
+  latest.current = props;
+  const [editor, setEditor] = useState<CodeEditor>();
+  const [error, setError] = useState<Error>();
+  useEffect(() => {
+    const onChange = (next: string): void => latest.current.onChange(next);
+    const created = import('./code-editor.ts').then(({ createEditor }) =>
+      host.current ? createEditor(host.current, { ...latest.current, onChange }) : undefined,
+    );
+    created.then(setEditor, setError);
+    return () =>
+      void created.then(
+        (one) => one?.destroy(),
+        () => undefined,
+      );
+  }, []);
+  useLayoutEffect(() => editor?.setText(text), [editor, text]);
+  useLayoutEffect(() => findings && editor?.showFindings(findings), [editor, findings]);
+  useLayoutEffect(() => target && editor?.goTo(target.line), [editor, target]);
+  return (
+    <>
+      {error && <Failure title="Could not load the editor" error={error} retry={() => location.reload()} />}
+      {!editor && !error && <Loading label="Loading the editor" />}
+      <div class="editor" ref={host} />
+    </>
+  );
+}

@@ -1,0 +1,68 @@
+import type { VNode } from 'preact';
+import { SEVERITIES } from '../../../src/analysis/lint/finding.ts';
+import type { Finding, LintAnswer } from '../../../src/http/analysis/schemas.ts';
+import { PagedList } from '../../components/layout.tsx';
+import { Diagnostic, Place } from '../../components/policy-line.tsx';
+import { firstLineOf, type Source, sourceAt } from '../../components/source-places.ts';
+import { Empty, Notice } from '../../components/states.tsx';
+
+/** A place in an editable source's own text. */
+export interface Target {
+  readonly name: string;
+  readonly line: number;
+}
+
+interface FindingsProps {
+  readonly lint: LintAnswer;
+  readonly sources: readonly Source[];
+  /** The sources that were sent. Their findings count lines in the text, and the others' in the real file. */
+  readonly sent: readonly string[];
+  readonly onOpen: (target: Target) => void;
+}
+
+function FindingPlace({
+  finding,
+  sources,
+  sent,
+  onOpen,
+}: Omit<FindingsProps, 'lint'> & { finding: Finding }): VNode {
+  const { file = '', line = 1 } = finding;
+  const isSent = sent.includes(file);
+  const source = isSent ? sources.find(({ name }) => name === file) : sourceAt(sources, { file, line });
+  if (!source) return <Place {...finding} />;
+  const shift = firstLineOf(source) - 1;
+  const inText = isSent ? line : source.kind === 'lines' ? line - shift : 1;
+  const shown =
+    isSent && source.kind === 'lines' ? { file: source.origin?.file ?? file, line: line + shift } : finding;
+  return (
+    <button type="button" class="link" onClick={() => onOpen({ name: source.name, line: inText })}>
+      <Place {...shown} />
+    </button>
+  );
+}
+
+export function Findings({ lint, ...rest }: FindingsProps): VNode {
+  if (lint.findings.length === 0)
+    return (
+      <div class="card allow">
+        <Empty icon="check" title="No findings">
+          The linter has nothing to say about this copy.
+        </Empty>
+      </div>
+    );
+  const rank = ({ severity }: Finding): number => SEVERITIES.indexOf(severity);
+  return (
+    <>
+      {lint.truncated && <Notice tone="info" title="Only the gravest findings are listed." />}
+      <div class="card">
+        <PagedList items={lint.findings.toSorted((a, b) => rank(a) - rank(b))} size={20}>
+          {(finding) => (
+            <Diagnostic {...finding}>
+              <FindingPlace finding={finding} {...rest} />
+            </Diagnostic>
+          )}
+        </PagedList>
+      </div>
+    </>
+  );
+}

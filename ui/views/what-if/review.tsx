@@ -1,0 +1,78 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { PolicyDiff } from '../../../src/analysis/diff/result.ts';
+import type { Candidate, LintAnswer } from '../../../src/http/analysis/schemas.ts';
+import { ApiError } from '../../api/http.ts';
+import { type Query, useQuery } from '../../api/query.ts';
+import { api } from '../../api/routes.ts';
+import { Segments } from '../../components/controls.tsx';
+import type { Source } from '../../components/source-places.ts';
+import { Answered, Empty, Notice } from '../../components/states.tsx';
+import { numberText } from '../../components/text.ts';
+import { Changes } from './changes.tsx';
+import { Findings, type Target } from './findings.tsx';
+
+export type Linted = LintAnswer & { readonly sent: readonly string[] };
+
+interface ReviewProps {
+  /** Absent while nothing is edited. */
+  readonly candidate?: Candidate;
+  readonly isTyping: boolean;
+  readonly lint: Query<Linted>;
+  readonly sources: readonly Source[];
+  readonly onOpen: (target: Target) => void;
+}
+
+export function Review({ candidate, isTyping, lint, sources, onOpen }: ReviewProps): VNode {
+  const [tab, setTab] = useState<'changes' | 'findings'>('changes');
+  const diff = useQuery(candidate, api.diff);
+  const doesNotLoad = diff.error instanceof ApiError && diff.error.code === 'candidate-does-not-load';
+  const counts = lint.answer && Object.values(lint.answer.counts).reduce((sum, count) => sum + count);
+  const withCount = (label: string, count?: number): string =>
+    count === undefined ? label : `${label} · ${numberText(count)}`;
+  const tabs = [
+    ['changes', withCount('Access changes', diff.answer?.changes.length)],
+    ['findings', withCount('Lint findings', counts)],
+  ] as const;
+
+  const findings = (
+    <Answered query={{ ...lint, pending: lint.pending || isTyping }} what="the findings">
+      {(answer) => <Findings lint={answer} sent={answer.sent} sources={sources} onOpen={onOpen} />}
+    </Answered>
+  );
+
+  function changes(): VNode {
+    if (doesNotLoad)
+      return (
+        <>
+          <Notice tone="deny" title="This copy does not load." role="alert">
+            It cannot be compared until it does.
+          </Notice>
+          {findings}
+        </>
+      );
+    if (candidate === undefined)
+      return (
+        <div class="card">
+          <Empty icon="branch" title="Nothing is changed yet">
+            Edit the copy to see who would gain and who would lose what, against the live policy.
+          </Empty>
+        </div>
+      );
+    return (
+      <Answered query={{ ...diff, pending: diff.pending || isTyping }} what="the changes">
+        {/* JSON Schema cannot say that a witness has exactly one kind of principal. */}
+        {(answer) => <Changes {...(answer as PolicyDiff)} />}
+      </Answered>
+    );
+  }
+
+  return (
+    <section class="review" aria-label="Review">
+      <Segments label="Review" value={tab} options={tabs} onChange={setTab} />
+      <div class="stack" tabIndex={0} role="group" aria-label="Results">
+        {tab === 'changes' ? changes() : findings}
+      </div>
+    </section>
+  );
+}

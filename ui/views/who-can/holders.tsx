@@ -1,0 +1,123 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import { listed } from '../../../src/analysis/lint/finding.ts';
+import type { Check } from '../../../src/engine/request.ts';
+import type { WhoCanAnswer } from '../../../src/http/analysis/schemas.ts';
+import { Icon } from '../../components/icon.tsx';
+import { IdentityName } from '../../components/identity.tsx';
+import { Card, PagedList } from '../../components/layout.tsx';
+import { CitedLine } from '../../components/policy-line.tsx';
+import { RequestText, UnusualRequest } from '../../components/request-fields.tsx';
+import { Empty, Notice } from '../../components/states.tsx';
+import { containing, counted, numberText, oneLine } from '../../components/text.ts';
+import { checkHref } from '../check/question.ts';
+
+type Holder = WhoCanAnswer['denied'][number] & { readonly argocdOnly?: string };
+
+const MOST_RULES = 3;
+/** A list this long gets a search field. */
+const LONG_LIST = 12;
+
+function HolderRow({ holder, check }: { holder: Holder; check: Check }): VNode {
+  const { kind, name, principal, rules, argocdOnly } = holder;
+  return (
+    <div class="holder">
+      <IdentityName kind={kind} name={name} />
+      <div class="grants">
+        {argocdOnly && (
+          <p>
+            <span class="badge warn">
+              <Icon name="alert" /> Argo CD only
+            </span>{' '}
+            {oneLine(argocdOnly)}
+          </p>
+        )}
+        {rules.slice(0, MOST_RULES).map(({ chain, text, file, line }, index) => (
+          <div key={index}>
+            <CitedLine text={text} file={file} line={line} />
+            {chain.length > 0 && (
+              <p class="hint">through {oneLine(chain.map(({ role }) => role).join(' → '))}</p>
+            )}
+          </div>
+        ))}
+        {rules.length > MOST_RULES && (
+          <p class="hint">and {counted(rules.length - MOST_RULES, 'more rule')}</p>
+        )}
+      </div>
+      <a href={checkHref({ ...principal, ...check }, [])} aria-label={`Explain ${kind} ${oneLine(name)}`}>
+        Explain
+      </a>
+    </div>
+  );
+}
+
+function HolderList({
+  title,
+  holders,
+  check,
+}: {
+  title: string;
+  holders: readonly Holder[];
+  check: Check;
+}): VNode | null {
+  const [search, setSearch] = useState('');
+  if (holders.length === 0) return null;
+  const isLong = holders.length > LONG_LIST;
+  const isSought = containing(isLong ? search : '');
+  const found = holders.filter(({ name }) => isSought(name));
+  const field = isLong && (
+    <input
+      class="input"
+      type="search"
+      placeholder="Search names"
+      aria-label={`Search ${title}`}
+      value={search}
+      onInput={(event) => setSearch(event.currentTarget.value)}
+    />
+  );
+  return (
+    <Card title={`${title} · ${numberText(holders.length)}`} aside={field}>
+      {found.length === 0 && <p class="padded muted">No name holds that text.</p>}
+      <PagedList items={found}>{(holder) => <HolderRow holder={holder} check={check} />}</PagedList>
+    </Card>
+  );
+}
+
+export function Holders({ check, grantees, denied, lookalikeGroups, truncated }: WhoCanAnswer): VNode {
+  const allowed = grantees.filter((grantee) => grantee.allowed);
+  const isOpenToAll = allowed.some(({ kind }) => kind === 'everyone');
+  const howMany = isOpenToAll ? 'Everyone who signs in' : counted(allowed.length, 'identity', 'identities');
+  return (
+    <>
+      {allowed.length > 0 ? (
+        <p class="who-summary" role="status">
+          <strong>{howMany}</strong> may <RequestText {...check} />
+        </p>
+      ) : (
+        <div class="card" role="status">
+          <Empty icon="lock" title="No one">
+            Nobody may <RequestText {...check} />
+          </Empty>
+        </div>
+      )}
+      <UnusualRequest {...check} />
+      {truncated && (
+        <Notice tone="warn" title="This list is cut short.">
+          <code>rbacd who-can</code> prints all of it.
+        </Notice>
+      )}
+      <HolderList title="Allowed" holders={allowed} check={check} />
+      <HolderList
+        title="Refused here, but allowed by Argo CD"
+        holders={grantees.filter((one) => !one.allowed)}
+        check={check}
+      />
+      <HolderList title="Stopped by a deny" holders={denied} check={check} />
+      {lookalikeGroups.length > 0 && (
+        <Notice tone="info" title="Argo CD cannot tell a group from an account or a role.">
+          It would also allow SSO groups named {oneLine(listed(lookalikeGroups, 8))}. Strict does not.
+        </Notice>
+      )}
+    </>
+  );
+}
