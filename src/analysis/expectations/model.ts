@@ -39,7 +39,7 @@ export interface Outcome extends Origin {
   readonly counterexamples: readonly Counterexample[];
   /** Under strict, when it passes and Argo CD itself would allow this. */
   readonly argocdAllows?: Counterexample;
-  /** Signs that it cannot fail, such as a misspelt action. */
+  /** Signs that a pass means less than it seems to, such as a group that no line names. */
   readonly warnings: readonly string[];
 }
 

@@ -1,12 +1,13 @@
 import type { Engine } from '../../engine/engine.ts';
 import type { Check, Principal, Semantics } from '../../engine/request.ts';
+import { quote } from '../../policy/problem.ts';
 import { attempt } from '../prover/budget.ts';
 import { Prover, UNKNOWN_CAUSES } from '../prover/prover.ts';
 import { glob, type Region } from '../prover/region.ts';
 import { Coverage } from './coverage.ts';
 import type { Assertion, ExpectedCaller, Outcome, TestReport } from './model.ts';
 import { Refutation } from './refute.ts';
-import { slipFinder } from './warnings.ts';
+import { Slips } from './slips.ts';
 
 export type * from './model.ts';
 
@@ -26,46 +27,53 @@ export function runExpectations(
 ): TestReport {
   const prover = new Prover([engine], steps);
   const coverage = new Coverage(prover);
-  const slipsIn = slipFinder(engine);
+  const regions = assertions.map(({ globs }) => ({
+    resource: glob(globs.resource),
+    action: glob(globs.action),
+    object: glob(globs.object),
+  }));
+  const slips = new Slips(engine, assertions, regions);
   const counts = { passed: 0, failed: 0, unproved: 0 };
 
-  const results = assertions.map((assertion): Outcome => {
-    const { name, kind, file, line, globs } = assertion;
-    const region = { resource: glob(globs.resource), action: glob(globs.action), object: glob(globs.object) };
-    const { counterexamples, doubt } = refute(
-      prover,
-      assertion,
-      region,
-      engine.semantics,
-      MOST_COUNTEREXAMPLES,
-    );
-    const status = counterexamples.length > 0 ? 'failed' : doubt === undefined ? 'passed' : 'unproved';
-    counts[status]++;
+  const results = assertions.map((assertion, index) => {
+    const region = regions[index]!;
+    const outcome = outcomeOf(prover, assertion, region, slips);
+    counts[outcome.status]++;
     if ('caller' in assertion)
       coverage.note(principalOf(assertion.caller, prover), region, onlyRequestOf(region));
-
-    const isRefusal = status === 'passed' && kind !== 'allowed';
-    const inArgocd =
-      isRefusal && engine.semantics === 'strict' ? refute(prover, assertion, region, 'argocd', 1) : undefined;
-    const argocdAllows = inArgocd?.counterexamples[0];
-    const warnings = isRefusal ? slipsIn(region) : [];
-    if (inArgocd?.doubt && !argocdAllows)
-      warnings.push(`It is not proved for Argo CD itself. ${inArgocd.doubt}`);
-    return {
-      name,
-      kind,
-      title: titleOf(assertion),
-      file,
-      line,
-      status,
-      ...(status === 'unproved' && { message: doubt }),
-      counterexamples,
-      ...(argocdAllows && { argocdAllows }),
-      warnings,
-    };
+    return outcome;
   });
   const passed = counts.passed === results.length;
   return { passed, semantics: engine.semantics, counts, results, coverage: coverage.report() };
+}
+
+function outcomeOf(prover: Prover, assertion: Assertion, region: Region, slips: Slips): Outcome {
+  const { name, kind, file, line } = assertion;
+  const { engine } = prover.models[0]!;
+  const { counterexamples, doubt } = refute(
+    prover,
+    assertion,
+    region,
+    engine.semantics,
+    MOST_COUNTEREXAMPLES,
+  );
+  const outcome = { name, kind, title: titleOf(assertion), file, line, counterexamples, warnings: [] };
+  if (counterexamples.length > 0) return { ...outcome, status: 'failed' };
+  const slip = kind === 'allowed' ? undefined : slips.in(assertion, region);
+  const message = doubt ?? (slip && `${slip} As written, this guards nothing.`);
+  if (message !== undefined) return { ...outcome, status: 'unproved', message };
+  if (kind === 'allowed') return { ...outcome, status: 'passed' };
+
+  const inArgocd = engine.semantics === 'strict' ? refute(prover, assertion, region, 'argocd', 1) : undefined;
+  const argocdAllows = inArgocd?.counterexamples[0];
+  const groups = 'caller' in assertion && 'groups' in assertion.caller ? (assertion.caller.groups ?? []) : [];
+  const warnings = [
+    ...(inArgocd?.doubt && !argocdAllows ? [`It is not proved for Argo CD itself. ${inArgocd.doubt}`] : []),
+    ...(groups.length > 0 && groups.every((group) => engine.tables.names.find(group) === undefined)
+      ? [`No line of the policy names ${groups.map(quote).join(' or ')}.`]
+      : []),
+  ];
+  return { ...outcome, status: 'passed', ...(argocdAllows && { argocdAllows }), warnings };
 }
 
 function refute(

@@ -32,7 +32,7 @@ function* counterexampleLines(counterexample: Counterexample, style: Style): Gen
 /** All that there is to say of an outcome beyond its status. */
 export function* detailLines(outcome: Outcome, style: Style): Generator<string> {
   const { message, counterexamples, argocdAllows, warnings } = outcome;
-  if (message !== undefined) yield `It could not be proved. ${message}`;
+  if (message !== undefined) yield `Not proved. ${oneLine(message)}`;
   for (const counterexample of counterexamples) yield* counterexampleLines(counterexample, style);
   if (counterexamples.length === MOST_COUNTEREXAMPLES)
     yield `There may be more than these ${MOST_COUNTEREXAMPLES}.`;

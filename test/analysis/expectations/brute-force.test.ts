@@ -71,8 +71,9 @@ describe.each(['strict', 'argocd'])('assertions under %s', (semantics) => {
             const breaker = (judge) =>
               callers.find((caller) => breaks(judge, assertion, caller, EVERY_CHECK));
             seen.add(`${assertion.kind} ${outcome.status}`);
-            if (outcome.status === 'unproved') expect(isBeyondProver(world)).toBe(true);
-            if (outcome.status === 'passed') expect(breaker(engine)).toBeUndefined();
+            const holds = outcome.status === 'passed' || outcome.message?.endsWith('guards nothing.');
+            if (outcome.status === 'unproved' && !holds) expect(isBeyondProver(world)).toBe(true);
+            if (holds) expect(breaker(engine)).toBeUndefined();
             if (outcome.status === 'passed' && !outcome.argocdAllows && !isBeyondProver(world))
               expect(breaker(inArgocd)).toBeUndefined();
             expect(outcome.counterexamples.length > 0).toBe(outcome.status === 'failed');

@@ -75,9 +75,28 @@ describe('an expectation', () => {
     [{ resource: 'exce' }, 'no resource'],
     [{ action: 'get' }, 'no action'],
     [{ object: 'prod' }, 'project/name'],
-  ])('warns of a refusal that a slip makes empty: %o', (slip, words) => {
-    const { results } = run({ expectations: [{ subject: 'ann', refused: [{ ...EXEC, ...slip }, EXEC] }] });
-    expect(results.map(({ warnings }) => warnings)).toEqual([[expect.stringContaining(words)], []]);
+  ])('does not pass a refusal that a slip makes empty: %o', (slip, words) => {
+    expect(run({ expectations: [{ subject: 'ann', refused: [{ ...EXEC, ...slip }] }] })).toMatchObject({
+      passed: false,
+      results: [{ status: 'unproved', message: expect.stringContaining(words) }],
+    });
+  });
+
+  it("takes lists that do not fit in every combination, and a policy's own words", () => {
+    const refused = [
+      { resource: ['logs', 'exec'], action: ['get', 'create'], object: '*' },
+      { resource: 'dashboards', action: 'pin', object: 'x' },
+    ];
+    expect(
+      run({ expectations: [{ subject: 'ann', refused }] }, ['p, bob, dashboards, *, *, allow']).passed,
+    ).toBe(true);
+  });
+
+  it('warns of a refusal for a group that no line names', () => {
+    const { results } = run({
+      expectations: ['tmeps', 'temps'].map((group) => ({ groups: [group], refused: [EXEC] })),
+    });
+    expect(results.map(({ warnings }) => warnings)).toEqual([['No line of the policy names "tmeps".'], []]);
   });
 
   it('exercises the rules that its caller holds and its requests match', () => {
