@@ -75,6 +75,8 @@ export class WorkerProcess {
     const outcome = await settled;
     this.#settle = undefined;
     if ('json' in outcome) return outcome.json;
+    // After a fault of its own, what it holds is not to be trusted.
+    if (outcome.code === 'analysis-failed') this.stop();
     throw new AnalysisError(outcome.code, outcome.message, outcome.problems, outcome.cause);
   }
 

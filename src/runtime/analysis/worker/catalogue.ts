@@ -9,12 +9,10 @@ import { containing, Listing } from './listing.ts';
 const sorted = (texts: readonly string[]): string[] => [...new Set(texts)].sort();
 
 const resourcesOf = perEngine((engine) => {
-  const { policy } = engine;
-  const rules = [policy, ...policy.projects.values()].flatMap((set) => set.rules);
-  const byResource = groupBy(rules, ({ resource }) => resource);
+  const byResource = groupBy(engine.tables.list.clauses, ({ resource }) => resource.literal);
   const names = new Set([...RESOURCES.keys(), ...operationsOf(engine).map(({ resource }) => resource)]);
   return [...names].map((name) => {
-    const own = byResource.get(name) ?? [];
+    const own = byResource.get(name)?.map(({ rule }) => rule) ?? [];
     const actions = [...(RESOURCES.get(name)?.actions ?? []), ...sorted(own.map(({ action }) => action))];
     return { name, actions: [...new Set(actions)], objects: sorted(own.map(({ object }) => object)) };
   });

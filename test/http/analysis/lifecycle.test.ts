@@ -1,0 +1,86 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, it, vi } from 'vitest';
+import { analystOf } from '../../../src/http/analysis/analyst.ts';
+import { childOf, expectToEnd } from '../../support/analysis.ts';
+import { startServe } from '../../support/cli.ts';
+import { EXAMPLES, scratchFolder } from '../../support/scratch.ts';
+import { startService } from '../../support/service.ts';
+
+const GOOD = 'g, devs, role:readonly\n';
+const TYPO = `${GOOD}p, devs, logs, get, shop/*, permit\n`;
+
+const lintOf = async (http) => (await http.get('/v1/policy')).body.lint;
+const settledLint = (http) =>
+  vi.waitUntil(
+    async () => {
+      const lint = await lintOf(http);
+      return lint.state !== 'pending' && lint;
+    },
+    { timeout: 30_000, interval: 50 },
+  );
+
+it('lints the live policy after a burst of reloads once, and is pending until then', async () => {
+  const { app, service, http, store, folder, metrics, logs } = await startService({
+    files: { 'policy.csv': GOOD },
+  });
+  expect(await settledLint(http)).toMatchObject({ state: 'done', counts: { error: 0 }, errors: [] });
+
+  const run = vi.spyOn(analystOf(app, service).runner, 'run');
+  const started = performance.now();
+  for (let edit = 0; edit < 10; edit++) {
+    writeFileSync(join(folder, 'policy.csv'), `${TYPO}g, group${edit}, role:readonly\n`);
+    await store.reload();
+  }
+  const seconds = Math.ceil((performance.now() - started) / 1000);
+  expect(await lintOf(http)).toEqual({ state: 'pending' });
+  expect(await metrics()).not.toMatch(/^rbacd_policy_lint_findings/m);
+
+  expect(await settledLint(http)).toMatchObject({
+    counts: { error: 1 },
+    errors: [{ code: 'invalid-effect', line: 2 }],
+  });
+  expect(run.mock.calls.length).toBeLessThanOrEqual(seconds + 1);
+  expect(await metrics()).toContain('rbacd_policy_lint_findings{severity="error"} 1');
+  expect(await metrics()).toContain('rbacd_policy_lint_state{state="done"} 1');
+  expect((await logs('lint found errors')).at(-1).revision).toBe(store.snapshot.revision);
+});
+
+it('says so when the lint of the live policy fails, and still decides', async () => {
+  const { http, post } = await startService({ analysisLimits: { heapMib: 1 } });
+  expect(await settledLint(http)).toEqual({ state: 'failed', code: 'analysis-out-of-memory' });
+  await post('/v1/enforce', { subject: 'admin', resource: 'logs', action: 'get', object: 'a/b' }).expect(200);
+});
+
+it('needs the API token on every route', async () => {
+  const folder = scratchFolder({ tokens: 'a-token-that-is-long-enough-to-be-accepted\n' });
+  const { http } = await startServe(['--policy', EXAMPLES, '--api-token-file', join(folder, 'tokens')]);
+  for (const path of ['lint', 'policy/sources', 'policy/source?name=a', 'catalogue', 'stats'])
+    await http.get(`/v1/${path}`).expect(401);
+  for (const path of ['who-can', 'permissions', 'access-matrix', 'access-matrix/cell', 'lint', 'diff'])
+    await http.post(`/v1/${path}`).send({}).expect(401);
+});
+
+it('exits on SIGTERM without waiting for an idle worker, which ends too', async () => {
+  const { http, child, exited } = await startServe(['--policy', EXAMPLES]);
+  await http.get('/v1/lint').expect(200);
+  const worker = childOf(child.pid);
+  child.kill('SIGTERM');
+  expect((await exited).status).toBe(0);
+  await expectToEnd(worker);
+});
+
+it('takes a busy worker with it when it is killed', async () => {
+  const { http, child } = await startServe(['--policy', EXAMPLES]);
+  await http.get('/v1/lint').expect(200);
+  const worker = childOf(child.pid);
+  const lines = Array.from({ length: 300_000 }, (_, at) => `p, r${at}, logs, get, *${at}*, allow`);
+  const asked = http
+    .post('/v1/diff')
+    .send({ files: [{ name: 'a.csv', text: lines.join('\n') }] })
+    .catch(() => 'cut off');
+  await new Promise((resolve) => setTimeout(resolve, 1500));
+  child.kill('SIGKILL');
+  expect(await asked).toBe('cut off');
+  await expectToEnd(worker, 2500);
+});
