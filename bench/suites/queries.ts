@@ -55,12 +55,8 @@ export default {
       ),
       node: timed(['-e', ''], ''),
     });
-    addTime(
-      run,
-      'can, whole process',
-      can.millis,
-      size === SMALL_SIZE ? { under: 150, size } : { under: 400 },
-    );
+    addTime(run, 'can, whole process', can.millis, { under: 400 });
+    if (size === SMALL_SIZE) report.add('can, small policy', can.millis, 'ms', { under: 150, size });
     report.add('an empty Node process', node.millis, 'ms');
 
     const requests = distinctRequests(installation, 50);

@@ -32,7 +32,7 @@ export function witnessCell(
     new Holder(engine, principal),
     0,
   );
-  const survey = new Survey(question);
+  const survey = new Survey(question, { readable: true });
   if (RESOURCES.get(resource)?.form === 'application' && resource !== 'applicationsets') {
     for (const { project, name } of engine.policy.applications) {
       const object = `${project}/${name}`;

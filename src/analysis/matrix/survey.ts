@@ -8,6 +8,8 @@ import { OneValue, type Range } from './ranges.ts';
 const STEPS_PER_CELL = 500_000;
 const STEPS_PER_TERM = 2000;
 const MOST_BRANCHES = 20_000;
+/** After one search without an answer, only a lucky witness can still settle the question. */
+const TRIES_ONCE_INEXACT = 16;
 
 /**
  * Settles a cell exactly, with `decide` as the only judge. An answer can only gain from a matching allow and
@@ -19,9 +21,12 @@ export class Survey {
   /** Whether every request of the cell is sure to get the same answer. */
   readonly #isUniform: boolean;
   readonly #sample: Check;
+  readonly #readable: boolean;
   #budget: Budget | undefined;
 
-  constructor(question: Question) {
+  /** `readable` spends longer to find witnesses that look like real requests. */
+  constructor(question: Question, { readable = false } = {}) {
+    this.#readable = readable;
     const { resource, actions, objects, terms } = question;
     this.#question = question;
     this.#isUniform = !terms.some(allows) || !terms.some(isPartial);
@@ -67,7 +72,9 @@ export class Survey {
         .sort((a, b) => a - b)
         .join();
     let isExact = true;
+    let triesLeft = TRIES_ONCE_INEXACT;
     for (const constraints of pending) {
+      if (!isExact && triesLeft-- === 0) break;
       const check = this.#requestWithin(constraints);
       if (check === 'unknown') isExact = false;
       if (typeof check === 'string') continue;
@@ -106,7 +113,7 @@ export class Survey {
     };
     const options = {
       budget: (this.#budget ??= new Budget(STEPS_PER_CELL + STEPS_PER_TERM * terms.length)),
-      readable: false,
+      readable: this.#readable,
     };
     for (const excluded: Region[] = [...avoid]; ;) {
       const result = findRequest([cell, ...match], excluded, options);

@@ -84,6 +84,13 @@ describe('a cell is exact', () => {
   });
 });
 
+test('a witness that needs a search still looks like an application', () => {
+  const engine = engineOf(rules('shop/*, allow', 'shop/*e*, deny'));
+  const { allowed, refused } = witnessCell(engine, { subject: 'ann' }, project('shop'), SYNC).witnesses;
+  expect(allowed!.object).toMatch(/^shop\/[a-df-z0-9]+$/);
+  expect(refused!.object).toBe('shop/example');
+});
+
 test('resources and actions of its own that a policy grants get columns', () => {
   const { operations } = matrixLayout(
     engineOf('p, ann, reports, export, *, allow\np, ann, invoices, *, *, allow'),
