@@ -18,13 +18,22 @@ const SORTING_ORDER: readonly IndexedField[] = ['object', 'object', 'action'];
  * A *place* is a shelf, from 0 up, or keyed shelves that lead to further places, from -2 down.
  */
 export class ClauseIndex {
-  readonly #keyed: KeyedShelves[] = [];
+  readonly #keyed: KeyedShelves[];
   readonly #list: ClauseList;
   readonly #shelves: Shelves;
 
-  constructor(list: ClauseList, shelves: Shelves) {
+  constructor(list: ClauseList, shelves: Shelves, keyed: KeyedShelves[] = []) {
+    this.#keyed = keyed;
     this.#list = list;
     this.#shelves = shelves;
+  }
+
+  get size(): number {
+    return this.#keyed.length;
+  }
+
+  copyFirst(keyed: number, list: ClauseList, shelves: Shelves): ClauseIndex {
+    return new ClauseIndex(list, shelves, this.#keyed.slice(0, keyed));
   }
 
   keyedAt(place: number): KeyedShelves {

@@ -11,13 +11,19 @@ export interface Verb {
 
 /** Numbers a revision's clauses and verbs, for shelving. */
 export class ClauseList {
-  readonly clauses: Clause[] = [];
-  readonly verbs: Verb[] = [];
+  readonly clauses: Clause[];
+  readonly verbs: Verb[];
   readonly #verbNumbers = new Map<Pattern, Map<Pattern, number>>();
   readonly #names: Names;
 
-  constructor(names: Names) {
+  constructor(names: Names, clauses: Clause[] = [], verbs: Verb[] = []) {
     this.#names = names;
+    this.clauses = clauses;
+    this.verbs = verbs;
+  }
+
+  copyFirst(clauses: number, verbs: number, names: Names): ClauseList {
+    return new ClauseList(names, this.clauses.slice(0, clauses), this.verbs.slice(0, verbs));
   }
 
   clauseOf(entry: Entry): Clause {

@@ -2,7 +2,8 @@ import { compact } from '../patterns/compact.ts';
 import { MATCH_ANYTHING, type MatchMode, Pattern } from '../patterns/pattern.ts';
 import { sharedWord } from '../policy/catalogue.ts';
 import { trimSpace } from '../policy/csv.ts';
-import type { Rule } from '../policy/model.ts';
+import type { Rule, RuleSet } from '../policy/model.ts';
+import { forEachInSteps, type Steps } from '../policy/steps.ts';
 
 // What a matching clause does to the identities that hold it.
 export const ALLOWS = 1;
@@ -30,7 +31,7 @@ export class PatternTable {
 
   constructor(mode: MatchMode, previous?: PatternTable) {
     this.mode = mode;
-    this.previous = previous?.mode === mode ? previous : undefined;
+    this.previous = previous;
   }
 
   get(source: string): Pattern {
@@ -98,4 +99,11 @@ export function clausesOf(rule: Rule, patterns: PatternTable): Clause[] {
     if (!asWritten) add(trimmed.subject, trimmedFields.map(failClosed), DENIES_STRICTLY);
   }
   return clauses;
+}
+
+export function* readClauses({ rules }: RuleSet, patterns: PatternTable): Steps<Clause[]> {
+  const clauses: Clause[] = [];
+  yield* forEachInSteps(rules, (rule) => clauses.push(...clausesOf(rule, patterns)));
+  // Copied to shed the spare room that growing arrays keep.
+  return clauses.slice();
 }

@@ -88,7 +88,7 @@ export class Evaluator implements Jury, Visitor {
         findings.forget();
         findings.visitPlace(globalClauses);
       }
-      findings.visitPlace(project.clauses);
+      findings.visitPlace(project.place);
       if (joins && !argocd.allowed) argocd = this.#judgeEachAlone(DEFAULT_ROLE | own);
     }
 

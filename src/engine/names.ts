@@ -1,10 +1,11 @@
 import { compact } from '../patterns/compact.ts';
 import type { Binding } from '../policy/model.ts';
+import { forEachInSteps, type Steps } from '../policy/steps.ts';
 
 // What is known of a name from the policy.
 export const HAS_GLOBAL_BINDING = 1;
 export const HAS_GLOBAL_RULES = 2;
-/** Has an entry on some shelf that is searched and not scanned. */
+/** May have an entry on a shelf that is searched and not scanned. */
 export const ON_LONG_SHELF = 4;
 /** As a group, this name could be taken for an account or a role. */
 export const RESERVED = 8;
@@ -27,6 +28,17 @@ export class Names {
 
   constructor(accounts: ReadonlyMap<string, unknown>) {
     this.#accounts = accounts;
+  }
+
+  *copyFirst(count: number): Steps<Names> {
+    const copy = new Names(this.#accounts);
+    yield* forEachInSteps(this.texts.slice(0, count), (text) => {
+      const id = copy.texts.push(text) - 1;
+      copy.#ids.set(text, id);
+      copy.traits.push(this.traits[id]!);
+      copy.#edges.push(this.#edges[id]);
+    });
+    return copy;
   }
 
   find(name: string): number | undefined {

@@ -1,6 +1,7 @@
 import { compact } from '../patterns/compact.ts';
 import { hasPrefix } from '../patterns/outline.ts';
 import type { Project } from '../policy/model.ts';
+import type { Clause } from './clauses.ts';
 import { HashedText } from './hashed-text.ts';
 import { ABSENT, KeyTable } from './key-table.ts';
 
@@ -8,8 +9,9 @@ export interface CompiledProject {
   readonly name: string;
   readonly project: Project;
   readonly broken: boolean;
+  readonly clauses: readonly Clause[];
   /** The place of its clauses in the index. */
-  readonly clauses: number;
+  readonly place: number;
   /** The shelf of its `g` lines: each member's role. */
   readonly edges: number;
   /** Another project whose name has the same key. */
@@ -26,12 +28,12 @@ export class ProjectTable {
     this.#table = new KeyTable(mostProjects);
   }
 
-  add(project: Project, clauses: number, edges: number): void {
+  add(project: Project, clauses: readonly Clause[], place: number, edges: number): void {
     const name = compact(project.name);
     const key = this.#text.read(name).prefixKey(name.length);
     const namesake = this.#firstWith(key);
     const broken = project.problems.length > 0;
-    this.#table.set(key, this.#projects.push({ name, project, broken, edges, clauses, namesake }) - 1);
+    this.#table.set(key, this.#projects.push({ name, project, broken, edges, clauses, place, namesake }) - 1);
   }
 
   find(object: string, hashed: HashedText, nameLength: number): CompiledProject | undefined {
@@ -40,6 +42,13 @@ export class ProjectTable {
       project = project.namesake;
     }
     return project;
+  }
+
+  /** The clauses of this very project, if the table holds it unchanged. */
+  clausesOf(project: Project): readonly Clause[] | undefined {
+    const { name } = project;
+    const compiled = this.find(name, this.#text.read(name), name.length);
+    return compiled?.project === project ? compiled.clauses : undefined;
   }
 
   #firstWith(key: number): CompiledProject | undefined {

@@ -24,6 +24,17 @@ export class Shelves {
     this.#names = names;
   }
 
+  get used(): number {
+    return this.#used;
+  }
+
+  copyFirst(cells: number, names: Names): Shelves {
+    const copy = new Shelves(names);
+    copy.#cells = this.#cells.slice(0, cells);
+    copy.#used = cells;
+    return copy;
+  }
+
   add(entries: Entry[]): number {
     const shelf = this.#used;
     const end = shelf + 1 + WIDTH * entries.length;

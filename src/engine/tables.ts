@@ -6,19 +6,25 @@ import type { Names } from './names.ts';
 import type { ProjectTable } from './projects.ts';
 import type { Shelves } from './shelves.ts';
 
-/** Everything worked out once per revision. */
-export interface Tables {
-  readonly policy: Policy;
+/** The tables with the global lines in them. Projects are only ever added at their ends. */
+export interface GlobalTables {
   readonly names: Names;
-  readonly patterns: PatternTable;
   readonly list: ClauseList;
   readonly shelves: Shelves;
   readonly index: ClauseIndex;
   /** The place of the global clauses in the index. */
   readonly globalClauses: number;
+  /** The default role is written as "no access by default", so its denies cancel only its own allows. */
+  readonly defaultRoleIsLockout: boolean;
+  /** How much of each table the global lines fill. */
+  readonly sizes: Readonly<Record<'names' | 'clauses' | 'verbs' | 'cells' | 'keyed', number>>;
+}
+
+/** Everything worked out once per revision. */
+export interface Tables extends GlobalTables {
+  readonly policy: Policy;
+  readonly patterns: PatternTable;
   readonly projects: ProjectTable;
   /** The most `g` edges that one request can involve. */
   readonly mostEdges: number;
-  /** The default role is written as "no access by default", so its denies cancel only its own allows. */
-  readonly defaultRoleIsLockout: boolean;
 }

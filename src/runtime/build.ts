@@ -77,7 +77,7 @@ export class SnapshotBuilder {
       requirePolicy(pieces, this.#options.sources.map(({ description }) => description).join(' or '));
     }
     const policy = yield* mergePieces(pieces, loadOptions);
-    const revision = yield* revisionOf(policy);
+    const revision = yield* revisionOf(policy, this.#serving?.policy);
     const engine = yield* compileInSteps(policy, this.#options.engine, this.#serving);
     return { revision, loadedAt: new Date(), engine, documents, loadOptions };
   }

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { sameGlobalPart } from '../policy/global-part.ts';
 import type { Binding, Policy, Project, Rule, Settings } from '../policy/model.ts';
 import { forEachInSteps, type Steps } from '../policy/steps.ts';
 
@@ -7,6 +8,7 @@ const BUCKETS = 509;
 const REVISION_LENGTH = 16;
 
 const projectDigests = new WeakMap<Project, string>();
+const globalDigests = new WeakMap<Policy, string>();
 
 // No field can hold a line break, so joining on one is unambiguous.
 function ruleFact({ subject, resource, action, object, effect }: Rule): string {
@@ -51,24 +53,50 @@ function bucketOf(...texts: string[]): number {
   return (hash >>> 0) % BUCKETS;
 }
 
-/** A hash of all that decides. File names, comments, spacing, order and repeated lines do not change it. */
-export function* revisionOf(policy: Policy): Steps<string> {
-  const buckets = Array.from({ length: BUCKETS }, (): (Rule | string)[] => []);
-  const add = (fact: string): void => void buckets[bucketOf(fact)]?.push(fact);
-  add(settingsFact(policy.settings));
-  // A rule becomes text only when its bucket is hashed, so that there is never a second copy of them all.
-  yield* forEachInSteps(policy.rules, (rule) => buckets[bucketOf(rule.subject, rule.object)]?.push(rule));
-  yield* forEachInSteps(policy.bindings, (binding) => add(bindingFact(binding)));
-  yield* forEachInSteps(policy.projects.values(), (project) => add(projectFact(project)));
-  yield* forEachInSteps(policy.applications, ({ project, namespace, name }) => {
-    add(JSON.stringify([project, namespace, name]));
-  });
-  const hash = createHash('sha256');
-  for (const bucket of buckets) {
-    if (bucket.length === 0) continue;
-    const facts = bucket.map((fact) => (typeof fact === 'string' ? fact : ruleFact(fact)));
-    hash.update(`${sortedSet(facts).join('\n')}\n`);
-    yield;
+/** Hashes a set of facts, whatever their order. A rule becomes text only when its bucket is hashed. */
+class FactSet {
+  readonly #buckets = Array.from({ length: BUCKETS }, (): (Rule | string)[] => []);
+
+  add(fact: Rule | string): void {
+    this.#buckets[typeof fact === 'string' ? bucketOf(fact) : bucketOf(fact.subject, fact.object)]?.push(
+      fact,
+    );
   }
-  return hash.digest('hex').slice(0, REVISION_LENGTH);
+
+  *digest(): Steps<string> {
+    const hash = createHash('sha256');
+    for (const bucket of this.#buckets) {
+      if (bucket.length === 0) continue;
+      const facts = bucket.map((fact) => (typeof fact === 'string' ? fact : ruleFact(fact)));
+      hash.update(`${sortedSet(facts).join('\n')}\n`);
+      yield;
+    }
+    return hash.digest('hex');
+  }
+}
+
+function* globalFact({ settings, rules, bindings }: Policy): Steps<string> {
+  const facts = new FactSet();
+  facts.add(settingsFact(settings));
+  yield* forEachInSteps(rules, (rule) => facts.add(rule));
+  yield* forEachInSteps(bindings, (binding) => facts.add(bindingFact(binding)));
+  return yield* facts.digest();
+}
+
+/**
+ * A hash of all that decides. File names, comments, spacing, order and repeated lines do not change it.
+ * `previous` only saves time.
+ */
+export function* revisionOf(policy: Policy, previous?: Policy): Steps<string> {
+  const known = previous && sameGlobalPart(policy, previous) ? globalDigests.get(previous) : undefined;
+  const global = known ?? (yield* globalFact(policy));
+  globalDigests.set(policy, global);
+
+  const facts = new FactSet();
+  facts.add(global);
+  yield* forEachInSteps(policy.projects.values(), (project) => facts.add(projectFact(project)));
+  yield* forEachInSteps(policy.applications, ({ project, namespace, name }) => {
+    facts.add(JSON.stringify([project, namespace, name]));
+  });
+  return (yield* facts.digest()).slice(0, REVISION_LENGTH);
 }

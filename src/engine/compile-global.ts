@@ -1,0 +1,55 @@
+import type { Policy } from '../policy/model.ts';
+import { forEachInSteps, type Steps } from '../policy/steps.ts';
+import { walkChains } from './chains.ts';
+import { ClauseIndex } from './clause-index.ts';
+import { ClauseList } from './clause-list.ts';
+import { type Clause, DENIES_STRICTLY, type PatternTable, readClauses, trimmedRule } from './clauses.ts';
+import { HAS_GLOBAL_RULES, Names } from './names.ts';
+import { Shelves } from './shelves.ts';
+import type { GlobalTables } from './tables.ts';
+
+export function* compileGlobal(policy: Policy, patterns: PatternTable): Steps<GlobalTables> {
+  const { accounts, defaultRole } = policy.settings;
+  const names = new Names(accounts);
+  const list = new ClauseList(names);
+  const shelves = new Shelves(names);
+  const index = new ClauseIndex(list, shelves);
+  yield* forEachInSteps(policy.bindings, (binding) => names.bindGlobally(binding));
+  const clauses = yield* readClauses(policy, patterns);
+  yield* forEachInSteps(clauses, ({ holder }) => names.add(holder, HAS_GLOBAL_RULES));
+  const globalClauses = yield* index.add(clauses);
+
+  const heldByDefault = walkChains(defaultRole === '' ? [] : [defaultRole], (name) =>
+    names.globalBindingsOf(name),
+  );
+  const defaultRoleIsLockout = clauses.some(
+    (clause) =>
+      clause.effects & DENIES_STRICTLY && heldByDefault.has(clause.holder) && isLockout(clause, patterns),
+  );
+  const sizes = {
+    names: names.texts.length,
+    clauses: list.clauses.length,
+    verbs: list.verbs.length,
+    cells: shelves.used,
+    keyed: index.size,
+  };
+  return { names, list, shelves, index, globalClauses, defaultRoleIsLockout, sizes };
+}
+
+/** The global part of an earlier revision's tables, in copies that other projects can be added to. */
+export function* copyGlobal(from: GlobalTables): Steps<GlobalTables> {
+  const { globalClauses, defaultRoleIsLockout, sizes } = from;
+  const names = yield* from.names.copyFirst(sizes.names);
+  const list = from.list.copyFirst(sizes.clauses, sizes.verbs, names);
+  const shelves = from.shelves.copyFirst(sizes.cells, names);
+  const index = from.index.copyFirst(sizes.keyed, list, shelves);
+  return { names, list, shelves, index, globalClauses, defaultRoleIsLockout, sizes };
+}
+
+/** Whether a deny refuses reading every application. A mistyped object never says that, though it fails closed. */
+function isLockout({ resource, action, object, rule }: Clause, patterns: PatternTable): boolean {
+  if (!resource.matches('applications') || !action.matches('get')) return false;
+  const written = trimmedRule(rule).object;
+  if (patterns.mode === 'regex' && (written === '*' || written === '*/*')) return true;
+  return object.matches('*/*') && patterns.get(written).matches('*/*');
+}

@@ -1,0 +1,38 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { compile, compileInSteps } from '../../src/engine/compile.ts';
+import { loadPolicy } from '../../src/policy/load.ts';
+import { finish } from '../../src/policy/steps.ts';
+import { revisionOf } from '../../src/runtime/revision.ts';
+import { checks, policySources, principals } from './arbitraries.ts';
+
+test('reusing the revision before changes no answer, name or revision', () => {
+  const requests = fc.array(fc.tuple(principals, checks), { minLength: 40, maxLength: 40 });
+  fc.assert(
+    fc.property(policySources, policySources, requests, (oldSources, newSources, asked) => {
+      const [first, other] = [loadPolicy(oldSources), loadPolicy(newSources)];
+      const oneProjectEdited = new Map([...first.projects, ['shop', other.projects.get('shop')]]);
+      const edits = [
+        { projects: oneProjectEdited },
+        { projects: new Map() },
+        { projects: first.projects },
+        { settings: other.settings },
+        { rules: other.rules },
+        { bindings: other.bindings },
+      ];
+      let engine = compile(first);
+      finish(revisionOf(first));
+      for (const edit of edits) {
+        const before = engine.policy;
+        const policy = { ...before, ...edit };
+        engine = finish(compileInSteps(policy, {}, engine));
+        const fresh = compile(policy);
+        const answers = (by) => asked.map(([principal, check]) => by.decide({ ...principal, ...check }));
+        expect(answers(engine)).toEqual(answers(fresh));
+        expect(engine.tables.names.texts).toEqual(fresh.tables.names.texts);
+        expect(finish(revisionOf(policy, before))).toBe(finish(revisionOf({ ...policy })));
+      }
+    }),
+    { seed: 11, numRuns: 40, endOnFailure: true },
+  );
+});
