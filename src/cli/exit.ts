@@ -13,3 +13,10 @@ export const EXIT = {
 export function usageError(message: string, fix: string): InputError {
   return new InputError([{ code: 'bad-usage', message, fix }]);
 }
+
+const NOT_THE_POLICY = /^(?:bad-usage|no-cluster|bad-kubeconfig|kubernetes-.*)$/;
+
+/** Whether a load failed because of the policy, and not because it could not be looked at. */
+export function isPolicyFault(error: unknown): error is InputError {
+  return error instanceof InputError && !NOT_THE_POLICY.test(error.problems[0]?.code ?? '');
+}

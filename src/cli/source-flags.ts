@@ -4,7 +4,6 @@ import type { Snapshot } from '../runtime/snapshot.ts';
 import type { PolicyStore, SnapshotOptions } from '../runtime/store.ts';
 import type { SourceLog } from '../sources/kubernetes/log.ts';
 import type { PolicySource } from '../sources/source.ts';
-import type { LogSettings } from '../telemetry/log-settings.ts';
 import { usageError } from './exit.ts';
 import { collect } from './flag-values.ts';
 
@@ -78,8 +77,7 @@ async function optionsFor(flags: SourceFlags, log: SourceLog): Promise<SnapshotO
 }
 
 /** A store on the sources that the flags name. It has not been started. */
-export async function storeFor(flags: SourceFlags & LogSettings, log?: SourceLog): Promise<PolicyStore> {
-  log ??= (await import('../telemetry/telemetry.ts')).createTelemetry(flags, process.stdout).log;
+export async function storeFor(flags: SourceFlags, log: SourceLog): Promise<PolicyStore> {
   const [{ PolicyStore }, options] = await Promise.all([
     import('../runtime/store.ts'),
     optionsFor(flags, log),

@@ -3,6 +3,7 @@ import { lstat, readdir, realpath, stat } from 'node:fs/promises';
 import { basename, dirname, extname, join, sep } from 'node:path';
 import { formatOfName } from '../policy/format.ts';
 import type { Problem } from '../policy/problem.ts';
+import { isPolicyKey, isRbacSetting } from '../policy/settings.ts';
 import { mapInBatches } from './batches.ts';
 import { errorCode, isStandardInput, unreadable } from './read-text.ts';
 
@@ -78,7 +79,10 @@ export class Scan {
     this.folders.add(real);
     const all = await readdir(path, { withFileTypes: true });
     const mounted = all.some(({ name }) => name === '..data');
+    // In its own ConfigMap Argo CD passes over a key such as old.csv, so it must grant nothing here either.
+    const isRbacMount = mounted && all.some(({ name }) => isPolicyKey(name) || isRbacSetting(name));
     const entries = all
+      .filter(({ name }) => !isRbacMount || formatOfName(name) !== 'csv' || isPolicyKey(name))
       .filter((entry) => !SKIPPED.test(entry.name))
       .filter((entry) => entry.isDirectory() || entry.isSymbolicLink() || isPolicyName(entry.name, mounted))
       .sort((a, b) => (a.name < b.name ? -1 : 1));

@@ -44,6 +44,14 @@ test("a mounted ConfigMap's keys are read once each", async () => {
   expect(await namesIn(folder)).toEqual(['accounts.ci', 'policy.csv', 'scopes']);
 });
 
+test('a CSV key that Argo CD ignores is read only from some other mounted ConfigMap', async () => {
+  const [argocds, other] = [scratchFolder(), scratchFolder()];
+  mountConfigMap(argocds, { 'policy.csv': '', 'policy.team.csv': '', 'old.csv': 'g, a, role:admin' });
+  mountConfigMap(other, { 'rules.csv': 'g, a, role:admin' });
+  expect(await namesIn(argocds)).toEqual(['policy.csv', 'policy.team.csv']);
+  expect(await namesIn(other)).toEqual(['rules.csv']);
+});
+
 test('a named file is read whatever it is called, without its byte order mark', async () => {
   const name = join(scratchFolder({ 'policy.txt': '\ufeffg, a, b' }), 'policy.txt');
   expect(await readPaths([name])).toEqual([{ name, text: 'g, a, b' }]);

@@ -42,6 +42,7 @@ spec:
             {{- if $mount }}
             - --policy=/etc/rbacd/argocd-rbac-cm
             - --policy=/etc/rbacd/argocd-cm
+            - --argocd-namespace={{ include "rbacd.argocdNamespace" . }}
             {{- else }}
             - --kubernetes
             - --namespace={{ include "rbacd.argocdNamespace" . }}

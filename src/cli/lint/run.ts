@@ -1,8 +1,7 @@
 import { isLintCode } from '../../analysis/lint/finding.ts';
 import { type Finding, lint, loadFindings, SEVERITIES, type Severity } from '../../analysis/lint/lint.ts';
 import type { SourceDocument } from '../../policy/model.ts';
-import { InputError, quote } from '../../policy/problem.ts';
-import { EXIT, usageError } from '../exit.ts';
+import { EXIT, isPolicyFault, usageError } from '../exit.ts';
 import { filesNamedIn } from '../output/failed-files.ts';
 import { styleFor } from '../output/style.ts';
 import { writeJson, writeLines } from '../output/write.ts';
@@ -43,7 +42,7 @@ async function lintSources(flags: LintFlags): Promise<Outcome> {
     const { engine, documents, revision } = await snapshotFor(flags);
     return { findings: lint(engine), documents, revision };
   } catch (error) {
-    if (!(error instanceof InputError) || error.problems[0]?.code === 'bad-usage') throw error;
+    if (!isPolicyFault(error)) throw error;
     const documents = flags.format === 'text' ? await filesNamedIn(error.problems) : [];
     return { findings: loadFindings(error.problems), documents };
   }

@@ -1,8 +1,7 @@
-import { statSync } from 'node:fs';
 import type { SourceDocument } from '../../policy/model.ts';
-import { InputError, type Problem, quote } from '../../policy/problem.ts';
-import { readPaths } from '../../sources/files.ts';
-import { EXIT } from '../exit.ts';
+import { type Problem, quote } from '../../policy/problem.ts';
+import { EXIT, isPolicyFault } from '../exit.ts';
+import { filesNamedIn } from '../output/failed-files.ts';
 import { diagnosticLines, type Severity, sourceLineFinder } from '../output/source.ts';
 import { counted, styleFor } from '../output/style.ts';
 import { writeJson, writeLines } from '../output/write.ts';
@@ -18,18 +17,6 @@ interface Validation {
 
 const MOST_SHOWN = 100;
 
-/** A failed load keeps no text, so the files are read again for their lines. A pipe cannot be. */
-async function filesNamedIn(problems: readonly Problem[]): Promise<SourceDocument[]> {
-  const files = new Set(
-    problems.slice(0, MOST_SHOWN).flatMap(({ file, line }) => (file && line ? [file] : [])),
-  );
-  try {
-    return await readPaths([...files].filter((file) => statSync(file, { throwIfNoEntry: false })?.isFile()));
-  } catch {
-    return [];
-  }
-}
-
 async function validationOf(flags: QueryFlags): Promise<Validation> {
   try {
     const { engine, revision, documents } = await loadFor(flags);
@@ -41,7 +28,7 @@ async function validationOf(flags: QueryFlags): Promise<Validation> {
     );
     return { revision, problems, warnings: engine.policy.remarks, documents };
   } catch (error) {
-    if (!(error instanceof InputError) || error.problems[0]?.code === 'bad-usage') throw error;
+    if (!isPolicyFault(error)) throw error;
     return { problems: error.problems, warnings: [], documents: await filesNamedIn(error.problems) };
   }
 }

@@ -17,7 +17,7 @@ export async function serve(flags: ServeFlags): Promise<void> {
   keepTicksFast();
   const telemetry = createTelemetry(flags, process.stdout);
   const { log } = telemetry;
-  const store = await storeFor(flags);
+  const store = await storeFor(flags, log);
   const address = await addressOf(flags.host);
   const service: Service = {
     policy: store,
