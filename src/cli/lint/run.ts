@@ -1,6 +1,7 @@
 import { isLintCode } from '../../analysis/lint/finding.ts';
 import { type Finding, lint, loadFindings, SEVERITIES, type Severity } from '../../analysis/lint/lint.ts';
 import type { SourceDocument } from '../../policy/model.ts';
+import { quote } from '../../policy/problem.ts';
 import { EXIT, isPolicyFault, usageError } from '../exit.ts';
 import { filesNamedIn } from '../output/failed-files.ts';
 import { styleFor } from '../output/style.ts';
