@@ -71,8 +71,9 @@ export class LiveLint {
       );
     this.#running = false;
     if (this.#closed) return;
+    const tookMs = performance.now() - started;
     // Resting for as long as it worked leaves half of the worker's time to callers, however often reloads come.
-    if (!isNewest()) return this.#plan(Math.max(GATHER_MS, performance.now() - started));
+    if (!isNewest()) return this.#plan(Math.max(GATHER_MS, tookMs));
     const failed = outcome instanceof AnalysisError;
     this.#statuses.set(
       snapshot,
@@ -81,6 +82,6 @@ export class LiveLint {
         : { state: 'done', counts: outcome.counts, errors: outcome.errors },
     );
     this.#onOutcome(snapshot.revision, outcome);
-    if (failed && outcome.code !== 'analysis-out-of-memory') this.#plan(RETRY_MS, true);
+    if (failed && outcome.code !== 'analysis-out-of-memory') this.#plan(RETRY_MS + 4 * tookMs, true);
   }
 }

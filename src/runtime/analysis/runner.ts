@@ -8,20 +8,23 @@ export type RunnerLimits = Record<
   number
 >;
 
-export interface Caring {
+export interface JobOptions {
   /** Whether the answer is still wanted when its turn comes. */
   readonly isWanted?: () => boolean;
   /** The service's own work, after which the worker need not stay. */
   readonly background?: boolean;
 }
 
-interface Ticket extends Caring {
+interface Ticket extends JobOptions {
   readonly job: Job;
   readonly characters: number;
   readonly timer: NodeJS.Timeout;
   readonly resolve: (json: Buffer) => void;
   readonly reject: (error: unknown) => void;
 }
+
+/** No one waits for background work, and beside a busy server it gets about a tenth of a core. */
+const BACKGROUND_DEADLINES = 4;
 
 const busy = (why: string): AnalysisError => new AnalysisError('analysis-busy', `${why} Try again shortly.`);
 
@@ -49,7 +52,7 @@ export class AnalysisRunner {
   }
 
   /** Resolves to the answer as JSON, or rejects with an AnalysisError. */
-  run(job: Job, caring: Caring = {}): Promise<Buffer> {
+  run(job: Job, options: JobOptions = {}): Promise<Buffer> {
     return new Promise((resolve, reject) => {
       const characters = job.candidate?.texts.reduce((sum, { text }) => sum + text.length, 0) ?? 0;
       if (this.#closed) throw busy('The service is stopping.');
@@ -59,7 +62,7 @@ export class AnalysisRunner {
         () => this.#dismiss(ticket, busy('Other analyses took too long.')),
         this.#limits.deadlineMs,
       ).unref();
-      const ticket = { ...caring, job, characters, timer, resolve, reject };
+      const ticket = { ...options, job, characters, timer, resolve, reject };
       this.#waiting.add(ticket);
       if (!this.#working) void this.#work();
     });
@@ -97,7 +100,7 @@ export class AnalysisRunner {
     // A Set's iterator also visits what is added meanwhile.
     for (const ticket of this.#waiting) {
       this.#dismiss(ticket);
-      await this.#runNow(ticket.job).then(ticket.resolve, ticket.reject);
+      await this.#runNow(ticket).then(ticket.resolve, ticket.reject);
       if (!ticket.background) this.#neededUntil = performance.now() + this.#limits.idleMs;
       this.#dropUnwanted();
     }
@@ -106,9 +109,9 @@ export class AnalysisRunner {
     if (!this.#closed) this.#idleTimer = setTimeout(() => this.#worker?.stop(), idleMs).unref();
   }
 
-  async #runNow(job: Job): Promise<Buffer> {
-    const { deadlineMs, heapMib } = this.#limits;
-    if (this.#worker?.pid === undefined) this.#worker = new WorkerProcess(heapMib);
+  async #runNow({ job, background }: Ticket): Promise<Buffer> {
+    const deadlineMs = this.#limits.deadlineMs * (background ? BACKGROUND_DEADLINES : 1);
+    if (this.#worker?.pid === undefined) this.#worker = new WorkerProcess(this.#limits.heapMib);
     const worker = this.#worker;
     const late = `The analysis was stopped after ${deadlineMs / 1000} s. Ask for less, or use the command line.`;
     const timer = setTimeout(() => worker.stop(new AnalysisError('analysis-timeout', late)), deadlineMs);

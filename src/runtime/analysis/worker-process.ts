@@ -7,7 +7,7 @@ import { AnalysisError, type FromWorker } from './protocol.ts';
 const WORKER_FILE = new URL('../../../dist/runtime/analysis/worker/main.js', import.meta.url);
 const MIB = 1024 * 1024;
 /** What a worker takes beside its heap. */
-const OVERHEAD_MIB = 64;
+const OVERHEAD_MIB = 80;
 const SMALLEST_HEAP_MIB = 32;
 /** A reload holds two revisions for a moment. */
 const SERVER_GROWTH = 1.4;

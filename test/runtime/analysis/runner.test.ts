@@ -20,8 +20,8 @@ async function start(limits = {}) {
   const runner = new AnalysisRunner(limits);
   onTestFinished(() => runner.close());
   const snapshot = await snapshotOf(binding('devs'));
-  const groups = async (of = snapshot, caring = {}) =>
-    JSON.parse(await runner.run(catalogueOf(of), caring)).groups;
+  const groups = async (of = snapshot, options = {}) =>
+    JSON.parse(await runner.run(catalogueOf(of), options)).groups;
   return { runner, snapshot, groups };
 }
 
@@ -96,9 +96,9 @@ it('bounds the queue by jobs and by text, and skips what is no longer wanted', a
 it.each([
   ['when idle', { idleMs: 50 }, {}],
   ['straight after work of its own', {}, { background: true }],
-])('stops its worker %s', async (_when, limits, caring) => {
+])('stops its worker %s', async (_when, limits, options) => {
   const { runner, snapshot, groups } = await start(limits);
-  const asked = groups(snapshot, caring);
+  const asked = groups(snapshot, options);
   const pid = runner.workerPid;
   await asked;
   await expectToEnd(pid);
@@ -117,6 +117,6 @@ it('fails every job when closed', async () => {
 
 it("leaves room for the server within a container's memory", () => {
   expect(heapMibFor(1024, 0, 300 * MIB)).toBe(1024);
-  expect(heapMibFor(1024, 512 * MIB, 100 * MIB)).toBe(308);
+  expect(heapMibFor(1024, 512 * MIB, 100 * MIB)).toBe(292);
   expect(heapMibFor(1024, 512 * MIB, 330 * MIB)).toBeLessThan(0);
 });

@@ -1,3 +1,4 @@
+import { perEngine } from '../../../analysis/matrix/per-engine.ts';
 import { formatOfName } from '../../../policy/format.ts';
 import { groupBy } from '../../../policy/group-by.ts';
 import type { Origin, PolicyLine, Project } from '../../../policy/model.ts';
@@ -20,6 +21,11 @@ export type EditableSource = {
   readonly text: () => string;
 } & ({ readonly kind: 'lines' | 'settings' } | { readonly kind: 'project'; readonly project: Project });
 
+function perLive<Value>(make: (live: Live) => Value): (live: Live) => Value {
+  const memoOf = perEngine((): { value?: Value } => ({}));
+  return (live) => (memoOf(live.engine).value ??= make(live));
+}
+
 const isCsv = (name: string): boolean => formatOfName(name) === 'csv';
 
 function* linesIn(piece: LivePiece, position: number): Generator<EditableSource> {
@@ -37,7 +43,7 @@ function* linesIn(piece: LivePiece, position: number): Generator<EditableSource>
   }
 }
 
-const placeOf = (at: Origin | undefined): Origin | undefined => at && { file: at.file, line: at.line };
+const originOf = (at: Origin | undefined): Origin | undefined => at && { file: at.file, line: at.line };
 
 function listSources({ pieces, engine: { policy }, recipe }: Live): Map<string, EditableSource> {
   const sources = new Map(
@@ -65,7 +71,7 @@ function listSources({ pieces, engine: { policy }, recipe }: Live): Map<string, 
       name: `AppProject/${name}.yaml`,
       kind: 'project',
       project,
-      origin: placeOf(project),
+      origin: originOf(project),
       position,
       text,
     });
@@ -73,12 +79,7 @@ function listSources({ pieces, engine: { policy }, recipe }: Live): Map<string, 
   return sources;
 }
 
-const known = new WeakMap<Live, ReadonlyMap<string, EditableSource>>();
-
-export function sourcesOf(live: Live): ReadonlyMap<string, EditableSource> {
-  if (!known.has(live)) known.set(live, listSources(live));
-  return known.get(live)!;
-}
+export const sourcesOf = perLive(listSources);
 
 export function noSuchSource(name: string): AnalysisError {
   const message = `The live policy has no source named ${quote(name)}. /v1/policy/sources lists them.`;
@@ -89,9 +90,9 @@ function describe({ name, kind, origin }: EditableSource, text: string): object 
   return { name, kind, bytes: Buffer.byteLength(text), origin };
 }
 
-export function sourcesAnswer(live: Live): object {
-  return { sources: [...sourcesOf(live).values()].map((source) => describe(source, source.text())) };
-}
+export const sourcesAnswer = perLive((live): object => ({
+  sources: [...sourcesOf(live).values()].map((source) => describe(source, source.text())),
+}));
 
 export function sourceAnswer(live: Live, name: string): object {
   const source = sourcesOf(live).get(name);
