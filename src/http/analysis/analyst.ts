@@ -68,6 +68,8 @@ export class Analyst {
   /** A route's answer, as the worker wrote it. */
   async answer<Answer>(request: FastifyRequest, reply: FastifyReply, job: Job): Promise<Answer> {
     const { socket } = request.raw;
+    // The queue has bounds of its own, and a body that waits in it must not keep batches of decisions out.
+    if (request.bodyHold) request.server.overload.bodies.leave(request.bodyHold);
     try {
       const json = await this.runner.run(job, { isWanted: () => !socket.destroyed });
       this.#metrics.count('answered');

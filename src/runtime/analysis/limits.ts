@@ -6,7 +6,7 @@ export const ANALYSIS_LIMITS = {
   deadlineMs: 30_000,
   waitingJobs: 32,
   /** The text of all waiting candidates together. */
-  waitingCharacters: 32 * MIB,
+  waitingCharacters: 16 * MIB,
   /** How long the worker stays after a caller's last job. */
   idleMs: 60_000,
   heapMib: 1024,

@@ -5,7 +5,7 @@ import { analystOf } from '../../../src/http/analysis/analyst.ts';
 import { childOf, expectToEnd } from '../../support/analysis.ts';
 import { startServe } from '../../support/cli.ts';
 import { EXAMPLES, scratchFolder } from '../../support/scratch.ts';
-import { startService } from '../../support/service.ts';
+import { DEV, startService, sync } from '../../support/service.ts';
 
 const GOOD = 'g, devs, role:readonly\n';
 const TYPO = `${GOOD}p, devs, logs, get, shop/*, permit\n`;
@@ -50,6 +50,21 @@ it('says so when the lint of the live policy fails, and still decides', async ()
   const { http, post } = await startService({ analysisLimits: { heapMib: 1 } });
   expect(await settledLint(http)).toEqual({ state: 'failed', code: 'analysis-out-of-memory' });
   await post('/v1/enforce', { subject: 'admin', resource: 'logs', action: 'get', object: 'a/b' }).expect(200);
+});
+
+it('lets a large batch in while large candidates are held up', async () => {
+  const { app, service, http, post } = await startService();
+  const { runner } = analystOf(app, service);
+  await http.get('/v1/lint').expect(200);
+  process.kill(runner.workerPid, 'SIGSTOP');
+  const run = vi.spyOn(runner, 'run');
+  const candidate = { files: [{ name: 'a.csv', text: '#'.repeat(11.5 * 2 ** 20) }] };
+  const held = Promise.all([1, 2].map(() => post('/v1/lint', candidate).expect(200)));
+  await vi.waitUntil(() => run.mock.calls.filter(([job]) => job.candidate).length === 2, 20_000);
+  const requests = Array(20_000).fill(sync(`shop/${'a'.repeat(100)}`));
+  await post('/v1/enforce/batch', { ...DEV, requests }).expect(200);
+  process.kill(runner.workerPid, 'SIGCONT');
+  await held;
 });
 
 it('needs the API token on every route', async () => {
