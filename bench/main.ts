@@ -34,39 +34,45 @@ function parseSizes(text: string): number[] {
   return sizes.sort((a, b) => a - b);
 }
 
-async function runSuite(name: string, suite: Suite, options: Options): Promise<Figure[]> {
-  const figures: Figure[] = [];
-  const quick = options.quick ?? false;
-  for (const size of options.sizes ?? suite.sizes ?? SIZES) {
-    console.error(`${name}, ${size} rules: ${suite.summary}`);
-    const folder = mkdtempSync(join(scratch, 'run-'));
-    const rounds = quick ? 1 : size === HEADLINE_SIZE ? 5 : 3;
-    try {
-      await suite.run({ size, quick, rounds, folder, report: new Report(figures, name, size) });
-    } finally {
-      await stopServers();
-      rmSync(folder, { recursive: true });
-    }
+const figures: Figure[] = [];
+const failures: string[] = [];
+
+/** A failure costs only the rest of this suite at this size. */
+async function runAt(size: number, name: string, suite: Suite, { quick, json }: Options): Promise<void> {
+  console.error(`${name}, ${size} rules: ${suite.summary}`);
+  const folder = mkdtempSync(join(scratch, 'run-'));
+  const rounds = quick ? 1 : size === HEADLINE_SIZE ? 5 : 3;
+  try {
+    await suite.run({ size, quick: quick ?? false, rounds, folder, report: new Report(figures, name, size) });
+  } catch (error) {
+    console.error(error);
+    failures.push(`${name} at ${size} rules`);
   }
-  return figures;
+  if (json) writeFileSync(json, `${JSON.stringify(figures, null, 2)}\n`);
+  await stopServers();
+  rmSync(folder, { recursive: true });
+}
+
+async function runSuite(name: string, options: Options): Promise<void> {
+  const suite: Suite = (await import(join(SUITES, `${name}.ts`))).default;
+  suite.programs?.forEach(requireProgram);
+  for (const size of options.sizes ?? suite.sizes ?? SIZES) await runAt(size, name, suite, options);
+  const measured = figures.filter((figure) => figure.suite === name);
+  console.log(`\n${formatTable(name, measured)}\n`);
 }
 
 async function main(names: string[], options: Options): Promise<void> {
-  const suites = new Map<string, Suite>();
-  for (const name of names) suites.set(name, (await import(join(SUITES, `${name}.ts`))).default);
-  for (const suite of suites.values()) suite.programs?.forEach(requireProgram);
   if (options.build) execFileSync('npm', ['run', '--silent', 'build'], { cwd: ROOT, stdio: 'inherit' });
-
   console.log(`Node ${process.version}, ${cpus()[0]?.model}, load average ${loadavg()[0]?.toFixed(1)}`);
-  const figures: Figure[] = [];
-  for (const [name, suite] of suites) {
-    const measured = await runSuite(name, suite, options);
-    console.log(`\n${formatTable(name, measured)}\n`);
-    figures.push(...measured);
+  for (const name of names) {
+    await runSuite(name, options).catch((error: Error) => {
+      console.error(error.message);
+      failures.push(name);
+    });
   }
   const targets = figures.flatMap(({ target }) => target ?? []);
   console.log(`${targets.filter(({ met }) => met).length} of ${targets.length} targets met`);
-  if (options.json) writeFileSync(options.json, `${JSON.stringify(figures, null, 2)}\n`);
+  if (failures.length > 0) throw new Error(`These did not finish: ${failures.join(', ')}.`);
 }
 
 const available = readdirSync(SUITES).map((file) => basename(file, '.ts'));

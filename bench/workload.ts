@@ -110,3 +110,14 @@ export function mixedBatches(organisation: Organisation, count: number, size: nu
     requests: requests.slice(index * size, (index + 1) * size),
   }));
 }
+
+/** Applications spread evenly over the projects. A small installation repeats its own. */
+export function spreadApplications(
+  { projects }: Organisation,
+  count: number,
+): { project: string; name: string }[] {
+  return Array.from({ length: count }, (_, index) => {
+    const { name: project, applications } = projects[index % projects.length]!;
+    return { project, name: applications[Math.floor(index / projects.length) % applications.length]! };
+  });
+}

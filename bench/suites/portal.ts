@@ -8,7 +8,14 @@ import { assertAgreement } from '../support/agreement.ts';
 import { compareLoads, fetchAnswers, type Load } from '../support/load.ts';
 import { startRbacd, type Server } from '../support/processes.ts';
 import { median } from '../support/rounds.ts';
-import { distinctRequests, generateUsers, sharedBatches, type Batch, type UserRequest } from '../workload.ts';
+import {
+  distinctRequests,
+  generateUsers,
+  sharedBatches,
+  spreadApplications,
+  type Batch,
+  type UserRequest,
+} from '../workload.ts';
 
 type Native = { allowed: boolean; results?: Native[] };
 type Authzen = { decision: boolean; evaluations?: Authzen[] };
@@ -84,16 +91,9 @@ async function medianMillis(count: number, call: (index: number) => Promise<unkn
   return median(millis.slice(count));
 }
 
-function applicationsOf({ projects }: Installation): { project: string; name: string }[] {
-  return Array.from({ length: APPLICATIONS }, (_, index) => {
-    const { name: project, applications } = projects[index % projects.length]!;
-    return { project, name: applications[Math.floor(index / projects.length) % applications.length]! };
-  });
-}
-
 async function measurePages(run: Run, server: Server, installation: Installation): Promise<void> {
   const client = createClient({ url: server.url });
-  const applications = applicationsOf(installation);
+  const applications = spreadApplications(installation, APPLICATIONS);
   const objects = applications.map(({ project, name }) => `${project}/${name}`);
   const users = generateUsers(installation).map(({ subject, groups }) => ({ subject, groups }));
   // Nothing is refused early for an administrator, so every check is made and every name is sent back.

@@ -1,0 +1,54 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Command } from 'commander';
+import { COMMANDS } from '../../src/cli/commands/index.ts';
+import { EXIT } from '../../src/cli/exit.ts';
+import { writeSources } from '../installation-files.ts';
+import type { Report } from '../report.ts';
+import { CLI } from '../support/processes.ts';
+import { addTime, runCapped, type Scene } from './scene.ts';
+
+function argumentsFor({
+  installation,
+  folder,
+  policy,
+  request,
+  project,
+  addition,
+}: Scene): Record<string, string[]> {
+  const { subject, groups, resource, action, object } = request;
+  const source = `--policy=${policy}`;
+  const user = [subject, ...groups.map((group) => `--group=${group}`)];
+  const expectations = join(folder, 'expectations.yaml');
+  const allowed = [{ resource, action, object }];
+  const refused = [{ resource, action: 'delete', object: `${project}/*` }];
+  writeFileSync(expectations, JSON.stringify({ expectations: [{ groups, allowed, refused }] }));
+  return {
+    can: [...user, action, resource, object, source],
+    explain: [...user, action, resource, object, source],
+    validate: [source],
+    'who-can': [action, resource, object, source],
+    permissions: [...user, source],
+    matrix: [`--project=${project}`, source],
+    lint: [source],
+    diff: [policy, writeSources([...installation.sources, addition], join(folder, 'edited'))],
+    test: [expectations, source],
+  };
+}
+
+/** Times every command as a whole process, apart from `serve`, which is timed with its routes. */
+export async function measureCommands(scene: Scene, report: Report): Promise<void> {
+  const program = new Command();
+  for (const addCommand of COMMANDS) addCommand(program);
+  const argumentsOf = argumentsFor(scene);
+  for (const name of program.commands.map((command) => command.name())) {
+    if (name === 'serve') continue;
+    const words = argumentsOf[name];
+    if (!words) throw new Error(`Add arguments for rbacd ${name} to argumentsFor.`);
+    await addTime(report, `rbacd ${name}`, async () => {
+      const start = performance.now();
+      const output = await runCapped([CLI, name, ...words], name === 'diff' ? EXIT.no : EXIT.yes);
+      return output === undefined ? undefined : performance.now() - start;
+    });
+  }
+}
