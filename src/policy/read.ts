@@ -1,5 +1,5 @@
 import { readHelmValues } from './documents/helm.ts';
-import { readManifest, readManifests } from './documents/manifest.ts';
+import { isObject, readManifest, readManifests } from './documents/manifest.ts';
 import { countObject, type Reading } from './documents/reading.ts';
 import { baseName, formatOf, formatOfName } from './format.ts';
 import { MAX_SOURCE_BYTES } from './limits.ts';
@@ -12,7 +12,7 @@ import type { Steps } from './steps.ts';
 import { readComments } from './yaml/comments.ts';
 import { nodeFromObject } from './yaml/from-object.ts';
 import { visitYaml } from './yaml/large.ts';
-import { child, type Node } from './yaml/node.ts';
+import type { Node } from './yaml/node.ts';
 import { LineCounter, splitDocuments } from './yaml/positions.ts';
 
 export const DEFAULT_CONFIG_MAP = 'argocd-rbac-cm';
@@ -32,9 +32,7 @@ function* readDocument(reading: Reading, document: Node): Steps<void> {
     reading.piece.problems.push({ code: 'csv-in-yaml', message, fix: 'End its name in .csv.', file, line });
   } else {
     yield* readManifest(reading, document);
-    const isObject =
-      child(document, 'kind') && (child(document, 'apiVersion') ?? child(document, 'metadata'));
-    if (!isObject) yield* readHelmValues(reading, document);
+    if (!isObject(document)) yield* readHelmValues(reading, document);
   }
 }
 
@@ -43,7 +41,7 @@ function* readYaml(reading: Reading, { name, text }: SourceText): Steps<void> {
   yield* readComments({ name, text }, reading.piece.comments);
   const counter = new LineCounter(text, 1);
   const visit = (document: Node): Steps<void> => readDocument(reading, document);
-  const parsing = { budget: { spent: 0 }, longestParse: reading.longestParse, visit };
+  const parsing = { budget: reading.aliases, longestParse: reading.longestParse, visit };
   for (const part of splitDocuments(text)) {
     const start = { file: name, line: counter.lineAt(part.offset) };
     countObject(reading, start);
@@ -94,7 +92,14 @@ export function* readPiece(
 ): Steps<Piece> {
   const piece = emptyPiece(source.name);
   const configMapName = options.configMapName ?? DEFAULT_CONFIG_MAP;
-  const reading = { piece, lines: new LineReader(piece), configMapName, longestParse, objects: 0 };
+  const reading = {
+    piece,
+    lines: new LineReader(piece),
+    configMapName,
+    longestParse,
+    aliases: { spent: 0 },
+    objects: 0,
+  };
   try {
     yield* 'text' in source ? readText(reading, source) : readDocument(reading, nodeFromObject(source));
   } catch (error) {

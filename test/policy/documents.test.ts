@@ -188,3 +188,51 @@ test.each([
 ])('remarks on %s', (code, text) => {
   expect(codes(load({ 'p.csv': ALLOW, 'a.yaml': text }).remarks)).toEqual([code]);
 });
+
+describe("Helm's extraObjects", () => {
+  const denying = appProject('bank', { policies: ['p, proj:bank:dev, applications, get, bank/vault, deny'] });
+  const denies = (text) =>
+    load({ 'p.csv': '', 'values.yaml': text })
+      .projects.get('bank')
+      .rules.filter(({ effect }) => effect === 'deny');
+
+  test('are read from a mapping, and from text with their real lines', () => {
+    expect(denies(yaml({ extraObjects: { bank: denying } }))).toHaveLength(1);
+    const text = yaml({ extraObjects: ['kind: Secret\n{{ if .Values.a }}\n- : {{ end', yaml(denying)] });
+    const line = text.split('\n').findIndex((written) => written.includes('deny')) + 1;
+    expect(places(denies(text))).toEqual([`values.yaml:${line}`]);
+  });
+
+  test("fail the load where a project's text cannot be read", () => {
+    const text = yaml({ extraObjects: [`${yaml(denying)}{{- end }}\n`] });
+    expect(codes(problemsOf({ 'values.yaml': text }))).toEqual(['invalid-yaml']);
+  });
+});
+
+describe('policy inside something that is not read', () => {
+  const values = { configs: { rbac: { 'policy.csv': `${DENY}\n` } } };
+  const object = (kind, fields) => ({
+    apiVersion: 'argoproj.io/v1',
+    kind,
+    metadata: { name: 'a' },
+    ...fields,
+  });
+
+  test.each([
+    object('HelmRelease', { spec: { values } }),
+    object('Application', { spec: { source: { helm: { values: yaml(values) } } } }),
+    configMap({ 'values.yaml': yaml(values) }, 'argocd-values'),
+    { configMapGenerator: [{ name: 'argocd-cm', literals: ['admin.enabled=false'] }] },
+    [{ op: 'add', path: '/data/policy.csv', value: DENY }],
+    { resources: [appProject('bank')] },
+  ])('has no effect, and says so (%#)', (document) => {
+    const { rules, remarks } = load({ 'p.csv': '', 'a.yaml': yaml(document) });
+    expect(rules).toEqual([]);
+    expect(codes(remarks)).toEqual(['embedded-policy']);
+  });
+
+  test('is no fault when an alias brings it to the right place', () => {
+    const text = `common: &common\n  - ${DENY}\nprojects:\n  shop:\n    roles: [{name: dev, policies: *common}]`;
+    expect(load({ 'values.yaml': text }).remarks).toEqual([]);
+  });
+});

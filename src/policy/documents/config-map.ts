@@ -2,6 +2,7 @@ import { problemAt, quote } from '../problem.ts';
 import { addSetting, isPolicyKey, isRbacSetting, isServerSetting, isSwitch } from '../settings.ts';
 import type { Steps } from '../steps.ts';
 import { child, entriesOf, switchText, textAt, type Node } from '../yaml/node.ts';
+import { policyTextsIn, remarkOnEmbedded } from './embedded.ts';
 import { expectKind, misplaced, type Reading } from './reading.ts';
 
 export type Entries = readonly (readonly [key: string, value: Node])[];
@@ -109,7 +110,9 @@ export function* readConfigMap(reading: Reading, manifest: Node): Steps<void> {
   const name = textAt(manifest, 'metadata', 'name');
   if (name === reading.configMapName) return yield* readRbacData(reading, dataOf(reading, manifest));
   if (name === 'argocd-cm') return readServerData(reading, dataOf(reading, manifest));
-  if (!entriesOf(child(manifest, 'data')).some(([key]) => isPolicyKey(key))) return;
+  const data = child(manifest, 'data');
+  if (!entriesOf(data).some(([key]) => isPolicyKey(key)))
+    return remarkOnEmbedded(reading, policyTextsIn(data));
   if (name === undefined) {
     const message = 'A ConfigMap with policy keys has no name.';
     reading.piece.problems.push(problemAt(manifest, 'missing-name', message, 'Set metadata.name.'));

@@ -1,8 +1,10 @@
 import { problemAt, quote } from '../problem.ts';
 import { isPolicyKey } from '../settings.ts';
 import type { Steps } from '../steps.ts';
-import { child, entriesOf, itemsOf, switchText, textAt, type Node } from '../yaml/node.ts';
+import { child, entriesOf, itemsOf, switchText, textAt, type Node, type Scalar } from '../yaml/node.ts';
+import { parseYaml } from '../yaml/parse.ts';
 import { holdsPolicyLines, readRbacData, readServerData, type Entries } from './config-map.ts';
+import { policyTextsIn, remarkOnEmbedded } from './embedded.ts';
 import { readManifests } from './manifest.ts';
 import { readProject } from './project.ts';
 import { expectKind, misplaced, type Reading } from './reading.ts';
@@ -61,6 +63,22 @@ function remarkOnTemplates(reading: Reading, node: Node): void {
   }
 }
 
+/** Text is parsed only if it could bear on decisions, because the rest is often a template that is not YAML yet. */
+function mayHoldPolicy({ configMapName }: Reading, text: string): boolean {
+  const hasKind = (kinds: string): boolean => new RegExp(`\\bkind["']?: *["']?(?:${kinds})\\b`).test(text);
+  const isNamed = text.includes(configMapName) || text.includes('argocd-cm');
+  return hasKind('AppProject|ArgoCD') || (isNamed && hasKind('ConfigMap'));
+}
+
+/** The chart takes a list or a mapping, of manifests or of their text. */
+function extraManifests(reading: Reading, extraObjects: Node | undefined): Node[] {
+  return [...itemsOf(extraObjects), ...entriesOf(extraObjects).map(([, item]) => item)].flatMap((item) =>
+    item.kind === 'scalar' && mayHoldPolicy(reading, item.value)
+      ? parseYaml(item.value, item, reading.aliases)
+      : [item],
+  );
+}
+
 /** Reads one chart's values, and returns the nodes that it has dealt with. */
 function* readChart(reading: Reading, values: Node): Steps<(Node | undefined)[]> {
   const server = child(values, 'server');
@@ -88,7 +106,7 @@ function* readChart(reading: Reading, values: Node): Steps<(Node | undefined)[]>
     readServerData(reading, entries ?? []);
   }
   for (const node of projects) yield* readProjects(reading, node);
-  yield* readManifests(reading, itemsOf(extraObjects));
+  yield* readManifests(reading, extraManifests(reading, extraObjects));
   if (reading.piece.projects.length === projectsBefore) return [rbac, olderRbac, extraObjects];
   for (const node of [...projects, extraObjects]) if (node !== undefined) remarkOnTemplates(reading, node);
   return [rbac, olderRbac, extraObjects, ...projects];
@@ -109,7 +127,7 @@ function* readCharts(
     if (node.kind === 'mapping') {
       yield;
       yield* readCharts(reading, node, done, strays);
-    } else if (isPolicyKey(key) && holdsPolicyLines(node)) strays.set(node, key);
+    } else if (!strays.has(node) || isPolicyKey(key)) strays.set(node, key);
   }
 }
 
@@ -119,7 +137,17 @@ export function* readHelmValues(reading: Reading, values: Node): Steps<void> {
   const strays = new Map<Node, string>();
   yield* readCharts(reading, values, done, strays);
   const home = 'configs.rbac in Helm values, or data in a ConfigMap with a kind and a name';
+  const unread: Scalar[] = [];
   // One that an alias brought to the right place is no stray.
-  for (const [node, key] of strays)
-    if (!done.has(node)) reading.piece.problems.push(misplaced(node, quote(key), home));
+  for (const [node, key] of strays) {
+    if (done.has(node)) continue;
+    if (isPolicyKey(key) && holdsPolicyLines(node))
+      reading.piece.problems.push(misplaced(node, quote(key), home));
+    else policyTextsIn(node, unread);
+  }
+  const read = new Set(unread.length > 0 ? [...done].flatMap((node) => policyTextsIn(node)) : []);
+  remarkOnEmbedded(
+    reading,
+    unread.filter((text) => !read.has(text)),
+  );
 }

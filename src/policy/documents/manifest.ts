@@ -2,6 +2,7 @@ import { problemAt, quote } from '../problem.ts';
 import type { Steps } from '../steps.ts';
 import { child, itemsOf, textAt, type Node } from '../yaml/node.ts';
 import { readConfigMap } from './config-map.ts';
+import { policyTextsIn, remarkOnEmbedded } from './embedded.ts';
 import { readOperatorResource } from './operator.ts';
 import { readProject } from './project.ts';
 import { countObject, expectKind, type Reading } from './reading.ts';
@@ -40,10 +41,16 @@ const KINDS = new Map([
   ['argocd', { kind: 'ArgoCD', group: ARGO, read: readOperatorResource }],
 ]);
 
+/** Whether this is a Kubernetes object, and so not Helm values. */
+export function isObject(node: Node): boolean {
+  return (child(node, 'kind') && (child(node, 'apiVersion') ?? child(node, 'metadata'))) !== undefined;
+}
+
 export function* readManifests(reading: Reading, items: readonly Node[], listedKind = ''): Steps<void> {
   for (const item of items) {
     countObject(reading, item);
     yield* readManifest(reading, item, listedKind);
+    if (!listedKind && !isObject(item)) remarkOnEmbedded(reading, policyTextsIn(item));
     yield;
   }
 }
@@ -65,10 +72,11 @@ export function* readManifest(reading: Reading, manifest: Node, listedKind = '')
     const fix = 'Set kind to List. kubectl writes that last, so check that the file is complete.';
     problems.push(problemAt(manifest, 'wrong-kind', message, fix));
   }
-  if (kind === 'Application' && (group ?? ARGO) === ARGO) return readApplication(reading, manifest);
 
   const known = KINDS.get(kind.toLowerCase());
   if (known === undefined) {
+    if (isObject(manifest)) remarkOnEmbedded(reading, policyTextsIn(manifest));
+    if (kind === 'Application' && (group ?? ARGO) === ARGO) return readApplication(reading, manifest);
     const isArgo = group === ARGO || kind === '';
     if (isArgo && (child(manifest, 'spec', 'roles') ?? child(manifest, 'spec', 'rbac')) !== undefined) {
       const message = `An object with roles or RBAC settings has the kind ${quote(kind)}.`;

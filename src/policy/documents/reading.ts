@@ -4,6 +4,7 @@ import type { Origin } from '../model.ts';
 import type { Piece } from '../piece.ts';
 import { InputError, problemAt, type Problem } from '../problem.ts';
 import type { Node } from '../yaml/node.ts';
+import type { AliasBudget } from '../yaml/parse.ts';
 
 /** One source being read. */
 export interface Reading {
@@ -11,6 +12,7 @@ export interface Reading {
   readonly lines: LineReader;
   readonly configMapName: string;
   readonly longestParse: number;
+  readonly aliases: AliasBudget;
   objects: number;
 }
 
