@@ -3,7 +3,7 @@ import { lstat, readdir, realpath, stat } from 'node:fs/promises';
 import { basename, dirname, extname, join, sep } from 'node:path';
 import { formatOfName } from '../policy/format.ts';
 import type { Problem } from '../policy/problem.ts';
-import { isPolicyKey, isRbacSetting } from '../policy/settings.ts';
+import { isPolicyKey, isRbacSetting, isServerSetting } from '../policy/settings.ts';
 import { mapInBatches } from './batches.ts';
 import { errorCode, isStandardInput, unreadable } from './read-text.ts';
 
@@ -24,6 +24,19 @@ function isPolicyName(name: string, mounted: boolean): boolean {
   return (
     formatOfName(name) !== undefined && (mounted || !/^accounts\.(?!(?:csv|ya?ml|json)$)[^.]+$/i.test(name))
   );
+}
+
+const isRbacKey = (name: string): boolean => isPolicyKey(name) || isRbacSetting(name);
+
+/**
+ * The keys of a mounted ConfigMap that count. Argo CD passes over old.csv in argocd-rbac-cm and policy.csv in
+ * argocd-cm, so they must grant nothing here either. Only the folder's name can say which of the two it is.
+ */
+function keysReadIn(folder: string, entries: readonly Dirent[]): (name: string) => boolean {
+  if (basename(folder) === 'argocd-cm') return isServerSetting;
+  if (basename(folder) === 'argocd-rbac-cm') return isRbacKey;
+  const holdsRbac = entries.some(({ name }) => isRbacKey(name));
+  return (name) => !holdsRbac || formatOfName(name) !== 'csv' || isPolicyKey(name);
 }
 
 /** One look at the files under some paths, without reading them. */
@@ -79,10 +92,9 @@ export class Scan {
     this.folders.add(real);
     const all = await readdir(path, { withFileTypes: true });
     const mounted = all.some(({ name }) => name === '..data');
-    // In its own ConfigMap Argo CD passes over a key such as old.csv, so it must grant nothing here either.
-    const isRbacMount = mounted && all.some(({ name }) => isPolicyKey(name) || isRbacSetting(name));
+    const isRead = mounted ? keysReadIn(real, all) : () => true;
     const entries = all
-      .filter(({ name }) => !isRbacMount || formatOfName(name) !== 'csv' || isPolicyKey(name))
+      .filter(({ name }) => isRead(name))
       .filter((entry) => !SKIPPED.test(entry.name))
       .filter((entry) => entry.isDirectory() || entry.isSymbolicLink() || isPolicyName(entry.name, mounted))
       .sort((a, b) => (a.name < b.name ? -1 : 1));

@@ -1,4 +1,4 @@
-import { symlinkSync, truncateSync, writeFileSync } from 'node:fs';
+import { mkdirSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { expect, test } from 'vitest';
 import { readPaths } from '../../src/sources/files.ts';
@@ -50,6 +50,20 @@ test('a CSV key that Argo CD ignores is read only from some other mounted Config
   mountConfigMap(other, { 'rules.csv': 'g, a, role:admin' });
   expect(await namesIn(argocds)).toEqual(['policy.csv', 'policy.team.csv']);
   expect(await namesIn(other)).toEqual(['rules.csv']);
+});
+
+test("a key in the wrong one of Argo CD's mounted ConfigMaps is not read", async () => {
+  const root = scratchFolder();
+  const keys = { 'policy.csv': '', 'policy.default': 'role:admin', 'exec.enabled': 'true', 'old.yaml': '' };
+  for (const name of ['argocd-cm', 'argocd-rbac-cm']) {
+    mkdirSync(join(root, name));
+    mountConfigMap(join(root, name), keys);
+  }
+  expect(await namesIn(root)).toEqual([
+    'argocd-cm/exec.enabled',
+    'argocd-rbac-cm/policy.csv',
+    'argocd-rbac-cm/policy.default',
+  ]);
 });
 
 test('a named file is read whatever it is called, without its byte order mark', async () => {
