@@ -1,6 +1,8 @@
 import type { Socket } from 'node:net';
 import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
 import { InputError } from '../policy/problem.ts';
+import { FORWARD_AUTH_PATH } from './forward-auth/original-request.ts';
+import { AMBIGUOUS_PATH } from './forward-auth/refusals.ts';
 import { LIMITS } from './limits.ts';
 import { HttpProblem, PROBLEM_TYPE } from './problem.ts';
 import type { App, Service } from './service.ts';
@@ -9,7 +11,10 @@ import type { App, Service } from './service.ts';
 export function problemOf(error: unknown, request: FastifyRequest, service: Service): HttpProblem {
   if (error instanceof HttpProblem) return error;
   if (error instanceof InputError) return new HttpProblem(400, 'invalid-input', error.message);
-  const { statusCode = 500, message } = error as FastifyError;
+  const { statusCode = 500, message, code } = error as FastifyError;
+  // Envoy's call has the client's path in its own, so one that does not decode never reaches the route.
+  if (code === 'FST_ERR_BAD_URL' && request.url.startsWith(`${FORWARD_AUTH_PATH}/`))
+    return AMBIGUOUS_PATH.problem;
   if (statusCode === 413) {
     return new HttpProblem(
       413,

@@ -1,7 +1,10 @@
 import type { FastifyReply, FastifyRequest } from 'fastify';
+import { checkedObject } from '../../analysis/operations/objects.ts';
+import { RESOURCES } from '../../policy/catalogue.ts';
 import type { Tally } from '../../telemetry/decision-recorder.ts';
 import { callerOfRequest, type EndUser } from '../end-user.ts';
 import { whenReady, type MaybeAsync } from '../maybe-async.ts';
+import { argocdNamespaceOf } from '../portal/settings.ts';
 import { snapshotOf, type Service } from '../service.ts';
 import { callerOfHeaders } from './identity-headers.ts';
 import { FORWARD_AUTH_PATH, routerFor } from './original-request.ts';
@@ -30,7 +33,7 @@ export function answererFor(
     const tally = service.telemetry.decisions.open({ route: FORWARD_AUTH_PATH, requestId: id, revision });
     const named = identitySource && callerOfHeaders(engine, identitySource, raw);
     return whenReady(named ?? callerOfRequest(service, snapshot, raw), (user) => {
-      const allowed = passes(user, checks, match.path.segments, tally);
+      const allowed = passes(user, checks, match.path.segments, argocdNamespaceOf(service, snapshot), tally);
       tally.close();
       if (user.rejection) refusalOf(user.rejection).send(reply);
       else if (allowed) sendUser(reply, user.caller);
@@ -44,10 +47,15 @@ function passes(
   { caller }: EndUser,
   checks: readonly RouteCheck[],
   segments: readonly string[],
+  argocdNamespace: string | undefined,
   tally: Tally,
 ): boolean {
-  return checks.every(
-    ({ resource, action, object }) =>
-      tally.decide(caller, fill(resource, segments), fill(action, segments), fill(object, segments)).allowed,
-  );
+  return checks.every((check) => {
+    const resource = fill(check.resource, segments);
+    const written = fill(check.object, segments);
+    // Spelling out Argo CD's own namespace names the same application, and must not get round its denies.
+    const object =
+      RESOURCES.get(resource)?.form === 'application' ? checkedObject(written, argocdNamespace) : written;
+    return tally.decide(caller, resource, fill(check.action, segments), object).allowed;
+  });
 }

@@ -5,19 +5,20 @@ import { HttpProblem, PROBLEM_TYPE } from '../problem.ts';
 
 /** An answer written once: refusing is too common here to make an Error and a document each time. */
 export class Refusal {
-  readonly #status: number;
+  readonly problem: HttpProblem;
   readonly #headers: Readonly<Record<string, string>>;
   readonly #body: string;
 
   constructor(problem: HttpProblem) {
-    this.#status = problem.status;
     // nginx drops the body of a refusal, but can log a header.
-    this.#headers = { ...problem.headers, 'content-type': PROBLEM_TYPE, 'x-rbacd-refusal': problem.code };
+    const headers = { ...problem.headers, 'x-rbacd-refusal': problem.code };
+    this.problem = new HttpProblem(problem.status, problem.code, problem.message, { headers });
+    this.#headers = { ...headers, 'content-type': PROBLEM_TYPE };
     this.#body = JSON.stringify(problem.toDocument());
   }
 
   send(reply: FastifyReply): void {
-    void reply.code(this.#status).headers(this.#headers).send(this.#body);
+    void reply.code(this.problem.status).headers(this.#headers).send(this.#body);
   }
 }
 

@@ -55,12 +55,13 @@ describe.each(Object.keys(SUBREQUESTS))('for %s', (proxy) => {
   });
 
   it('refuses what an upstream could read differently', async () => {
-    const { tell, ask, dev } = await start(proxy);
+    const { tell, dev } = await start(proxy);
     for (const path of [...AMBIGUOUS_PATHS, '/%61pps/payments/api', '/assets/../apps']) {
       expect(await tell(`DELETE ${path}`, dev), path).toBe('403 ambiguous-path');
     }
-    // Envoy's call has the path in its own target, where the router turns away what does not decode.
-    expect((await ask('DELETE /apps/payments/%ff', dev)).status).toBe(proxy === 'envoy' ? 400 : 403);
+    for (const undecodable of ['%ff', '%', '%zz']) {
+      expect(await tell(`DELETE /apps/payments/${undecodable}`, dev)).toBe('403 ambiguous-path');
+    }
     const overriding = { ...dev, 'x-http-method-override': 'DELETE' };
     expect(await tell('GET /apps/payments/ledger', overriding)).toBe('403 ambiguous-method');
   });
@@ -142,6 +143,23 @@ it('says what is missing when it is off, unready or not told of the request', as
   const { server, ask, dev } = await start('nginx', { loaded: false });
   expect((await ask('GET /apps/payments/api', dev)).status).toBe(503);
   expect(await outcome(askerOf(server, 'caddy')('GET /healthz'))).toBe('403 no-original-request');
+});
+
+it("checks an application in Argo CD's own namespace under the name that its denies have", async () => {
+  const issuer = await startIssuer();
+  const table = tableOf(
+    "routes: [{ method: DELETE, path: /:project/:ns/:app, resource: applications, action: delete, object: '{project}/{ns}/{app}' }]",
+  );
+  const server = await startService({
+    issuer,
+    folder: EXAMPLES,
+    forwardAuth: { proxy: 'nginx', routes: { table } },
+  });
+  const dev = bearer(await issuer.sign(DEV));
+  const tell = (path) => outcome(askerOf(server, 'nginx')(`DELETE ${path}`, dev));
+  expect(await tell('/payments/argocd/ledger')).toBe('403 not-allowed');
+  expect(await tell('/payments/argocd/api')).toBe('200 dana');
+  expect(await tell('/payments/team/ledger')).toBe('200 dana');
 });
 
 describe('identity headers', () => {
