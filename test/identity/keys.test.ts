@@ -119,10 +119,11 @@ describe('keys in a file', () => {
 it.each([
   ['--oidc-issuer http://127.0.0.1:1', 'Give both'],
   ['--oidc-audience a', 'Give both'],
-  ['--oidc-audience a --oidc-issuer http://sso.invalid --jwks-file none', 'not an https address'],
+  ['--oidc-audience a --oidc-issuer http://sso.invalid', 'not an https address'],
   ['--oidc-audience a --oidc-issuer sso', 'not an https address'],
   ['--oidc-audience a --oidc-issuer argocd --jwks-file none', '--argocd-secret'],
   ['--oidc-audience a --oidc-issuer sso --jwks-file none', 'no such file'],
+  ['--oidc-audience a --oidc-issuer http://sso.invalid --jwks-file none', 'no such file'],
 ])('serve %s is bad usage', async (flags, message) => {
   const { status, stderr } = await runCli(['serve', '--policy', EXAMPLES, ...flags.split(' ')]);
   expect(stderr).toContain(message);

@@ -40,10 +40,10 @@ async function oidcIssuerFor(flags: TokenFlags, log: Logger): Promise<OidcIssuer
     throw usageError("Argo CD's own tokens are not OIDC tokens.", 'Verify them with --argocd-secret.');
   }
   // With a key file, an issuer is only a name.
-  if ((jwksFile === undefined || /^\s*http:/i.test(issuer)) && !isSecureAddress(issuer)) {
+  if (jwksFile === undefined && !isSecureAddress(issuer)) {
     throw usageError(
       `--oidc-issuer ${quote(issuer)} is not an https address.`,
-      'Give the "iss" of its tokens. Plain http is accepted only on loopback.',
+      'Give the "iss" of its tokens. Plain http is accepted only on loopback, or with the keys in --jwks-file.',
     );
   }
   if (jwksFile !== undefined) return { issuer, audiences, keys: await followKeyFile(jwksFile, log) };
