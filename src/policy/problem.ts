@@ -1,3 +1,5 @@
+import { BUILTIN_FILE } from './model.ts';
+
 /** One fault in a user's input. Callers branch on `code`, never on the wording. */
 export interface Problem {
   readonly code: string;
@@ -37,8 +39,9 @@ export function problemAt(
   return { code, message, fix, file, line };
 }
 
+/** The built-in policy is no file that anyone could open, so its line numbers mean nothing. */
 export function placeOf({ file, line }: { readonly file: string; readonly line: number }): string {
-  return `${file}:${line}`;
+  return file === BUILTIN_FILE ? file : `${file}:${line}`;
 }
 
 const LONGEST_QUOTE = 80;

@@ -62,6 +62,10 @@ describe('where the semantics differ', () => {
   });
 });
 
+test('a built-in rule is cited without a line number', () => {
+  expect(explained(DEV, { subject: 'admin' }).summary).toMatch(/at \(built-in\)\.$/);
+});
+
 describe('near misses', () => {
   const missesOf = (...parameters) =>
     explained(...parameters).nearMisses.map(({ kind, line }) => [kind, line]);
