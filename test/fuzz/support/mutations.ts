@@ -2,27 +2,13 @@ import fc from 'fast-check';
 import { dump } from 'js-yaml';
 
 /** Text that means something to JavaScript, a pattern, a path, a header or a terminal. */
-export const AWKWARD_TEXTS = [
-  ...'__proto__ constructor toString length * ** */* / // a/ /a a//b a/b/c/d . .. : role: proj: proj:: proj:a:'.split(
+const AWKWARD_TEXTS = [
+  '__proto__ constructor toString length . .. : role: proj: proj:: proj:a:'.split(' '),
+  '* ** */* / // a/ /a a//b a/b/c/d { } {a,b} {,} [ [!a] ( ) (?i)a \\ $& ^ .* % %2F %zz " \' , # <<'.split(
     ' ',
   ),
-  ...'{ } {a,b} {,} [ [!a] ( ) (?i)a \\ $& ^ .* % %2F %zz " \' , # <<'.split(' '),
-  ...[
-    '',
-    ' ',
-    '\t',
-    '\n',
-    '\r',
-    '\0',
-    '\u001b[2J',
-    '\u2028',
-    '\ufeff',
-    '\ud800',
-    'İ',
-    '😀',
-    'a'.repeat(4096),
-  ],
-];
+  ['', ' ', '\t', '\n', '\r', '\0', '\u001b[2J', '\u2028', '\ufeff', '\ud800', 'İ', '😀', 'a'.repeat(4096)],
+].flat();
 
 export const awkwardText = fc.oneof(fc.constantFrom(...AWKWARD_TEXTS), fc.string({ unit: 'binary' }));
 
@@ -105,21 +91,8 @@ export function mutatedTexts(samples, added = awkwardText) {
 }
 
 const yamlSyntax = fc.constantFrom(
-  ...[
-    '&a ',
-    '*a ',
-    '<<: *a\n',
-    '? ',
-    '!!binary ',
-    '!!set ',
-    '!!str ',
-    '|+\n',
-    '>-\n',
-    '|9\n',
-    '\n---\n',
-    '\n...\n',
-  ],
-  ...['%YAML 1.1\n', '\t', '\r', '\n  ', '\n- ', ': ', ' #', '"\\', '{{ .x }}'],
+  ...'&a ~*a ~<<: *a\n~? ~!!binary ~!!set ~!!str ~|+\n~>-\n~|9\n~\n---\n~\n...\n~%YAML 1.1\n'.split('~'),
+  ...'\t~\r~\n  ~\n- ~: ~ #~"\\~{{ .x }}'.split('~'),
 );
 
 /** YAML files that are the samples with changed parts, or with stray syntax. */
