@@ -28,6 +28,8 @@ export interface LineSink {
 /** Casbin's other sections. Argo CD accepts their lines and never uses them. */
 const IGNORED_TYPES = new Set(['r', 'e', 'm']);
 const LINES_PER_STEP = 256;
+/** A longer line is a step by itself. */
+const LONG_LINE = 1024;
 
 export function tooManyProblems(at: Origin): InputError {
   const message = `Reading stopped here, after ${MAX_PROBLEMS} problems.`;
@@ -59,7 +61,7 @@ export class LineReader {
       const text = trimSpace(value.slice(start, end));
       if (text !== '') this.#readLine({ file, line: numbers?.[index] ?? line + index, text }, sink);
       start = end + 1;
-      if (index % LINES_PER_STEP === LINES_PER_STEP - 1) yield;
+      if (index % LINES_PER_STEP === LINES_PER_STEP - 1 || text.length > LONG_LINE) yield;
     }
   }
 

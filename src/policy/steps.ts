@@ -9,13 +9,25 @@ export function finish<Result>(steps: Steps<Result>): Result {
   }
 }
 
+/** The same work, with a check after each pause that may throw to end it. */
+export function* checkedBetween<Result>(steps: Steps<Result>, check: () => void): Steps<Result> {
+  for (let step = steps.next(); ; step = steps.next()) {
+    if (step.done) return step.value;
+    yield;
+    check();
+  }
+}
+
 const ITEMS_PER_STEP = 256;
 
-/** Visits each item, for work that takes a few microseconds an item. */
+/** Visits each item. The clock ends a step too, because one item can take as long as thousands of others. */
 export function* forEachInSteps<Item>(items: Iterable<Item>, visit: (item: Item) => void): Steps<void> {
   let visited = 0;
+  let started = Date.now();
   for (const item of items) {
     visit(item);
-    if (++visited % ITEMS_PER_STEP === 0) yield;
+    if (++visited % ITEMS_PER_STEP !== 0 && Date.now() - started < 2) continue;
+    yield;
+    started = Date.now();
   }
 }

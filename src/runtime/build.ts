@@ -7,10 +7,10 @@ import type { Piece } from '../policy/piece.ts';
 import { readPiece } from '../policy/read.ts';
 import type { Steps } from '../policy/steps.ts';
 import { TooLongToParse } from '../policy/yaml/large.ts';
+import { OutOfMemory } from '../sources/memory.ts';
 import type { PolicySource } from '../sources/source.ts';
-import { keepHeapSmall } from './heap.ts';
+import { keepHeapSmall, loadInSlices } from './heap.ts';
 import { revisionOf } from './revision.ts';
-import { inReloadSlices } from './slices.ts';
 import type { Snapshot } from './snapshot.ts';
 
 export interface SnapshotOptions {
@@ -45,11 +45,21 @@ export class SnapshotBuilder {
   async build(documents: readonly SourceDocument[]): Promise<Snapshot> {
     const unread = documents.filter((document) => !this.#pieces.has(document));
     if (this.#serving || unread.some(isLarge)) keepHeapSmall();
-    for (const source of await inReloadSlices(this.#readInSteps(unread))) {
+    try {
+      return await this.#build(documents, unread);
+    } catch (error) {
+      // What did not fit would go on crowding the policy in service.
+      if (error instanceof OutOfMemory) for (const document of unread) this.#pieces.delete(document);
+      throw error;
+    }
+  }
+
+  async #build(documents: readonly SourceDocument[], unread: readonly SourceDocument[]): Promise<Snapshot> {
+    for (const source of await loadInSlices(this.#readInSteps(unread))) {
       const { readInWorker } = await import('./read-in-worker.ts');
       this.#pieces.set(source, await readInWorker({ source, options: this.#loadOptions }));
     }
-    const snapshot = await inReloadSlices(this.#assemble(documents));
+    const snapshot = await loadInSlices(this.#assemble(documents));
     this.#serving = snapshot.engine;
     return snapshot;
   }

@@ -1,4 +1,7 @@
 import { setFlagsFromString } from 'node:v8';
+import { checkedBetween, type Steps } from '../policy/steps.ts';
+import { requireHeap } from '../sources/memory.ts';
+import { inReloadSlices } from './slices.ts';
 
 /**
  * On a machine with memory to spare, V8 lets its heap grow to four times the live data before it collects,
@@ -6,4 +9,18 @@ import { setFlagsFromString } from 'node:v8';
  */
 export function keepHeapSmall(): void {
   setFlagsFromString('--heap-growing-percent=15');
+  // V8 would give up on a heap that stays four fifths full. A load is refused before it is really full.
+  setFlagsFromString('--no-detect-ineffective-gcs-near-heap-limit');
+}
+
+/** Runs part of a load in slices. Rejects with OutOfMemory before the heap is full. */
+export function loadInSlices<Result>(steps: Steps<Result>): Promise<Result> {
+  let checkedAt = 0;
+  const check = (): void => {
+    // Once a millisecond is enough, and steps can be far shorter.
+    if (checkedAt === Date.now()) return;
+    requireHeap();
+    checkedAt = Date.now();
+  };
+  return inReloadSlices(checkedBetween(steps, check));
 }

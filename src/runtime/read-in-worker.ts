@@ -3,11 +3,23 @@ import { once } from 'node:events';
 import { deserialize } from 'node:v8';
 import { emptyPiece, type Piece } from '../policy/piece.ts';
 import type { Steps } from '../policy/steps.ts';
+import { loadInSlices } from './heap.ts';
 import type { PackedPiece, PieceJob } from './piece-worker.ts';
-import { inReloadSlices } from './slices.ts';
 
 const WORKER_FILE = new URL('../../dist/runtime/piece-worker.js', import.meta.url);
-const WORKER_HEAP_MB = 256;
+const MOST_HEAP_MB = 256;
+const LEAST_HEAP_MB = 32;
+/** What a process takes beside its heap, with a margin. */
+const WORKER_BASE_MB = 80;
+/** The text on its way there, and the larger piece on its way back, are copied on each side. */
+const COPIES_IN_TRANSIT = 8;
+
+/** The worker shares a container's memory limit, and passing that would get the service killed. */
+function workerHeapMb({ source }: PieceJob): number {
+  const inTransit = 'text' in source ? COPIES_IN_TRANSIT * source.text.length : 0;
+  const free = (process.constrainedMemory() || Infinity) - process.memoryUsage.rss() - inTransit;
+  return Math.max(LEAST_HEAP_MB, Math.min(MOST_HEAP_MB, Math.floor(free / 2 ** 20) - WORKER_BASE_MB));
+}
 
 function* unpack(piece: Piece, { isPolicy, parts }: PackedPiece): Steps<void> {
   piece.isPolicy = isPolicy;
@@ -22,8 +34,9 @@ function* unpack(piece: Piece, { isPolicy, parts }: PackedPiece): Steps<void> {
  * A thread would not do: one large allocation past its limit aborts the whole server.
  */
 export async function readInWorker(job: PieceJob): Promise<Piece> {
+  const heapMb = workerHeapMb(job);
   const worker = fork(WORKER_FILE, {
-    execArgv: [`--max-old-space-size=${WORKER_HEAP_MB}`, '--max-semi-space-size=4'],
+    execArgv: [`--max-old-space-size=${heapMb}`, '--max-semi-space-size=4'],
     serialization: 'advanced',
     stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
   });
@@ -34,12 +47,12 @@ export async function readInWorker(job: PieceJob): Promise<Piece> {
   const [status, signal] = (await once(worker, 'close')) as [number | null, string | null];
 
   const piece = emptyPiece(job.source.name);
-  if (packed !== undefined) await inReloadSlices(unpack(piece, packed));
+  if (packed !== undefined) await loadInSlices(unpack(piece, packed));
   else if (signal === 'SIGABRT' || signal === 'SIGTRAP') {
     piece.problems.push({
       code: 'document-too-large',
-      message: `One YAML or JSON document needs more than ${WORKER_HEAP_MB} MiB of memory to read.`,
-      fix: 'Split it into several documents or files.',
+      message: `One YAML or JSON document needs more than ${heapMb} MiB of memory to read.`,
+      fix: `Split it into several documents or files${heapMb < MOST_HEAP_MB ? ", or raise the container's memory limit" : ''}.`,
       file: piece.name,
     });
   } else throw new Error(`the process reading ${piece.name} ended with ${signal ?? status}`);

@@ -1,8 +1,10 @@
+import { isAscii } from 'node:buffer';
 import { createReadStream } from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
 import { MAX_SOURCE_BYTES } from '../policy/limits.ts';
 import { InputError, type Problem } from '../policy/problem.ts';
 import { tooLarge } from '../policy/read.ts';
+import { requireHeap } from './memory.ts';
 
 const UTF8 = new TextDecoder('utf-8', { fatal: true });
 
@@ -50,7 +52,9 @@ async function readBytes(path: string): Promise<Buffer> {
 /** Reads a user's file as UTF-8, without its byte order mark. Rejects with an InputError. */
 export async function readTextFile(path: string): Promise<string> {
   try {
-    return UTF8.decode(await readBytes(path));
+    const bytes = await readBytes(path);
+    requireHeap(isAscii(bytes) ? bytes.length : 2 * bytes.length);
+    return UTF8.decode(bytes);
   } catch (error) {
     if (error instanceof InputError) throw error;
     if (errorCode(error) !== 'ERR_ENCODING_INVALID_ENCODED_DATA')

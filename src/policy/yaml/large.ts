@@ -1,7 +1,7 @@
 import type { Origin } from '../model.ts';
 import type { Steps } from '../steps.ts';
-import { findItemRuns } from './list-items.ts';
-import { textAt, type Node } from './node.ts';
+import { findItemRuns, findProjectRuns, lengthOfLongStrings } from './list-items.ts';
+import { child, textAt, type Node } from './node.ts';
 import { parseYaml, type AliasBudget } from './parse.ts';
 import { LineCounter } from './positions.ts';
 
@@ -16,13 +16,16 @@ export interface Parsing {
 
 /** Shorter documents are simply parsed whole. */
 const LARGE = 32 * 1024;
+/** What a character of one long string takes to parse, against one of dense structure. */
+const STRING_EFFORT = 1 / 48;
 
 function breaksIn(text: string): string {
   return '\n'.repeat(new LineCounter(text, 0).lineAt(text.length));
 }
 
 /** A List is visited as several shorter Lists. */
-function* visitList(text: string, start: Origin, { budget, longestParse, visit }: Parsing): Steps<boolean> {
+function* visitList(text: string, start: Origin, parsing: Parsing): Steps<boolean> {
+  const { budget, longestParse, visit } = parsing;
   const runs = yield* findItemRuns(text);
   if (runs === undefined) return false;
   const { bounds, json } = runs;
@@ -35,14 +38,59 @@ function* visitList(text: string, start: Origin, { budget, longestParse, visit }
   );
   if (list?.kind !== 'mapping' || others.length > 0 || !textAt(list, 'kind')?.endsWith('List')) return false;
   const lines = new LineCounter(text, start.line);
+  const visitItems = (items: Node): Steps<void> =>
+    visit({ ...list, entries: new Map(list.entries).set('items', items) });
   for (const [index, from] of bounds.slice(0, -1).entries()) {
     const run = text.slice(from, bounds[index + 1]);
-    if (run.length > longestParse) throw new TooLongToParse();
-    for (const items of parseYaml(json ? `[${run}]` : run, { ...start, line: lines.lineAt(from) }, budget)) {
-      yield* visit({ ...list, entries: new Map(list.entries).set('items', items) });
+    const at = { ...start, line: lines.lineAt(from) };
+    if (!json) {
+      yield* visitPart(run, at, { ...parsing, visit: visitItems });
+      continue;
     }
+    if (run.length > longestParse) {
+      const effort = run.length - lengthOfLongStrings(run) * (1 - STRING_EFFORT);
+      if (effort > longestParse) throw new TooLongToParse();
+      yield;
+    }
+    for (const items of parseYaml(`[${run}]`, at, budget)) yield* visitItems(items);
   }
   return true;
+}
+
+/** Helm values are visited as the values without their projects, and then as a few projects at a time. */
+function* visitValues(text: string, start: Origin, parsing: Parsing): Steps<boolean> {
+  const bounds = (yield* findProjectRuns(text))?.bounds;
+  if (bounds === undefined) return false;
+  // Blank lines keep the line numbers right, and are next to no work for the parser.
+  const blanks = breaksIn(text.slice(bounds[0], bounds.at(-1)));
+  const rest = text.slice(0, bounds[0]) + blanks + text.slice(bounds.at(-1));
+  yield;
+  const documents: Node[] = [];
+  yield* visitPart(rest, start, {
+    ...parsing,
+    longestParse: parsing.longestParse + blanks.length,
+    visit: (document) => collect(documents, document),
+  });
+  const [values, ...others] = documents;
+  // In an object of some kind, `projects` is no chart's.
+  if (values?.kind !== 'mapping' || others.length > 0 || child(values, 'kind')) return false;
+  yield* parsing.visit(values);
+  const visit = (projects: Node): Steps<void> =>
+    parsing.visit({ ...values, entries: new Map([['projects', projects]]) });
+  const lines = new LineCounter(text, start.line);
+  for (const [index, from] of bounds.slice(0, -1).entries()) {
+    yield* visitPart(
+      text.slice(from, bounds[index + 1]),
+      { ...start, line: lines.lineAt(from) },
+      { ...parsing, visit },
+    );
+  }
+  return true;
+}
+
+function* collect(documents: Node[], document: Node): Steps<void> {
+  documents.push(document);
+  yield;
 }
 
 /**
@@ -76,12 +124,17 @@ function* visitWithoutBlocks(text: string, start: Origin, parsing: Parsing): Ste
   return true;
 }
 
+function* visitPart(text: string, start: Origin, parsing: Parsing): Steps<void> {
+  if (text.length > LARGE && (yield* visitWithoutBlocks(text, start, parsing))) return;
+  if (text.length > parsing.longestParse) throw new TooLongToParse();
+  for (const document of parseYaml(text, start, parsing.budget)) yield* parsing.visit(document);
+}
+
 /** Visits the documents in some YAML. The large kinds that policy comes in are parsed a little at a time. */
 export function* visitYaml(text: string, start: Origin, parsing: Parsing): Steps<void> {
   if (text.length > LARGE) {
     if (yield* visitList(text, start, parsing)) return;
-    if (yield* visitWithoutBlocks(text, start, parsing)) return;
+    if (yield* visitValues(text, start, parsing)) return;
   }
-  if (text.length > parsing.longestParse) throw new TooLongToParse();
-  for (const document of parseYaml(text, start, parsing.budget)) yield* parsing.visit(document);
+  yield* visitPart(text, start, parsing);
 }

@@ -10,12 +10,12 @@ export interface ItemRuns {
 
 const RUN_LENGTH = 8 * 1024;
 
-function* blockRuns(text: string): Steps<ItemRuns | undefined> {
-  const header = /^items: *\r?\n(?=( *)- )/m.exec(text);
+/** `header` finds the key, with the text that starts each item as its group, and `next` is what follows that. */
+function* blockRuns(text: string, header: RegExpExecArray | null, next = ''): Steps<ItemRuns | undefined> {
   if (header === null) return undefined;
-  const dash = `${header[1]}- `;
+  const dash = header[1]!;
   const bounds = [header.index + header[0].length];
-  const anchorOrLine = new RegExp(`[\\s[{,]&\\S|\\n(?=${dash}|[^\\s#-])`, 'g');
+  const anchorOrLine = new RegExp(`[\\s[{,]&\\S|\\n(?=${dash}${next}|[^\\s#-])`, 'g');
   anchorOrLine.lastIndex = header.index;
   let end = text.length;
   for (const { 0: found, index } of text.matchAll(anchorOrLine)) {
@@ -68,5 +68,21 @@ function* jsonRuns(text: string): Steps<ItemRuns | undefined> {
 }
 
 export function findItemRuns(text: string): Steps<ItemRuns | undefined> {
-  return /^\s*\{/.test(text) ? jsonRuns(text) : blockRuns(text);
+  return /^\s*\{/.test(text) ? jsonRuns(text) : blockRuns(text, /^items: *\r?\n(?=( *- ))/m.exec(text));
+}
+
+/** The same for the entries of a top-level `projects` mapping, as in the values of the argocd-apps chart. */
+export function findProjectRuns(text: string): Steps<ItemRuns | undefined> {
+  return blockRuns(text, /^projects: *\r?\n(?=( +)\w)/m.exec(text), '\\w');
+}
+
+/** The characters in a JSON run that are inside long strings, such as a ConfigMap's policy. */
+export function lengthOfLongStrings(run: string): number {
+  let length = 0;
+  for (let open = run.indexOf('"'); open >= 0;) {
+    const close = endOfString(run, open);
+    if (close - open > RUN_LENGTH) length += close - open;
+    open = run.indexOf('"', close + 1);
+  }
+  return length;
 }
