@@ -7,7 +7,7 @@ import { hookEveryRoute, hooksFor, requestIdOf } from './hooks.ts';
 import { acceptOnlyJson } from './json.ts';
 import { LIMITS } from './limits.ts';
 import { describeRoutes } from './openapi.ts';
-import { CAPACITY, type Capacity } from './overload/capacity.ts';
+import { CAPACITY } from './overload/capacity.ts';
 import { Overload } from './overload/overload.ts';
 import { ROUTE_MODULES } from './routes/index.ts';
 import type { App, Service } from './service.ts';
@@ -20,11 +20,7 @@ const NODE_SERVER_OPTIONS: ServerOptions = {
 };
 
 /** The whole HTTP interface, ready to listen. */
-export async function buildApp(
-  service: Service,
-  tls?: ServerOptions,
-  capacity: Capacity = CAPACITY,
-): Promise<App> {
+export async function buildApp(service: Service, tls?: ServerOptions): Promise<App> {
   // Fastify's own logger stays off: it would make a child logger and two listeners for every request.
   const app: App = fastify({
     ...validationOptions,
@@ -39,7 +35,10 @@ export async function buildApp(
     frameworkErrors: (error, request, reply) => sendProblem(reply, problemOf(error, request, service)),
   }).withTypeProvider<TypeBoxTypeProvider>();
 
-  app.decorate('overload', new Overload(app.server, service.telemetry.registry, capacity));
+  app.decorate(
+    'overload',
+    new Overload(app.server, service.telemetry.registry, service.capacity ?? CAPACITY),
+  );
   app.decorateRequest('link').decorateRequest('response').decorateRequest('bodyHold');
   acceptOnlyJson(app);
   hookEveryRoute(app, service);

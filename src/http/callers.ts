@@ -6,12 +6,12 @@ import type { Steps } from '../policy/steps.ts';
 import { inSlices } from '../runtime/slices.ts';
 import type { Snapshot } from '../runtime/snapshot.ts';
 import { callerOfToken } from './end-user.ts';
+import { endsStep } from './long-work.ts';
 import { whenReady, type MaybeAsync } from './maybe-async.ts';
 import { badField, type FieldPath } from './problem.ts';
 import type { PrincipalFields } from './schemas/request.ts';
 import type { Service } from './service.ts';
 
-const CALLERS_PER_STEP = 128;
 /** Signatures share a few threads, where one call's thousands would keep other users' tokens waiting. */
 const MOST_VERIFIED_AT_ONCE = 32;
 
@@ -74,7 +74,7 @@ export async function callersOf<Item>(
       } else {
         callers[index] = caller;
       }
-      if (next % CALLERS_PER_STEP === 0) yield;
+      if (endsStep(next, callers[index]?.groups.length ?? 0)) yield;
     }
     return waiting;
   }

@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import type { FastifyInstance, onRequestHookHandler, onSendHookHandler } from 'fastify';
+import { atEndOfTurn } from '../runtime/end-of-turn.ts';
 import { guardFor, type RouteAccess } from './access/guard.ts';
-import { atEndOfTurn } from './end-of-turn.ts';
 import type { App, Service } from './service.ts';
 
 declare module 'fastify' {

@@ -1,9 +1,11 @@
 import type { Readable } from 'node:stream';
 import type { FastifyReply } from 'fastify';
-import type { Steps } from '../policy/steps.ts';
+import { checkedBetween, type Steps } from '../policy/steps.ts';
+import { heapHasRoom } from '../sources/memory.ts';
 import { LIMITS } from './limits.ts';
 import { whileConnected } from './long-work.ts';
 import { parseLargeJson } from './overload/large-json.ts';
+import type { Overload } from './overload/overload.ts';
 import { readBody } from './overload/upload.ts';
 import { HttpProblem } from './problem.ts';
 import type { App } from './service.ts';
@@ -19,7 +21,7 @@ export function acceptOnlyJson(app: App): void {
       if (failure) return done(failure);
       const bytes = withoutByteOrderMark(received!);
       if (bytes.length > MOST_PARSED_AT_ONCE) {
-        return void whileConnected(request, parseInSteps(bytes)).then(
+        return void whileConnected(request, parseInSteps(bytes, app.overload)).then(
           (body) => done(null, body),
           (error: Error) => done(explained(error)),
         );
@@ -44,8 +46,11 @@ function parseWhole(bytes: Buffer): unknown {
   return JSON.parse(bytes.toString());
 }
 
-function* parseInSteps(bytes: Buffer): Steps<unknown> {
-  return bytes.length > LIMITS.anyShapeBytes ? yield* parseLargeJson(bytes) : parseWhole(bytes);
+function* parseInSteps(bytes: Buffer, overload: Overload): Steps<unknown> {
+  if (bytes.length <= LIMITS.anyShapeBytes) return parseWhole(bytes);
+  return yield* checkedBetween(parseLargeJson(bytes), () => {
+    if (!heapHasRoom()) throw overload.shed('bodies');
+  });
 }
 
 function explained(error: Error): Error {
@@ -55,7 +60,7 @@ function explained(error: Error): Error {
 }
 
 /** Lets a route return JSON that is already text, where serialising would cost more than deciding. */
-export function asJson<Answer>(reply: FastifyReply, json: string | Readable): Answer {
+export function asJson<Answer>(reply: FastifyReply, json: string | Buffer | Readable): Answer {
   void reply.header('content-type', 'application/json; charset=utf-8');
   return json as Answer;
 }

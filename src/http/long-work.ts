@@ -1,6 +1,5 @@
-import type { Socket } from 'node:net';
 import type { FastifyRequest } from 'fastify';
-import type { Steps } from '../policy/steps.ts';
+import { checkedBetween, type Steps } from '../policy/steps.ts';
 import { backlog, inSlices } from '../runtime/slices.ts';
 import { HttpProblem } from './problem.ts';
 
@@ -20,17 +19,11 @@ export function whileConnected<Result>(request: FastifyRequest, steps: Steps<Res
   const { overload } = request.server;
   const { unstartedCalls, longCalls } = overload.capacity;
   if (backlog.unstarted >= unstartedCalls) return Promise.reject(overload.shed('busy'));
-  return inSlices(watched(request.raw.socket, steps), () => {
+  const { socket } = request.raw;
+  const watched = checkedBetween(steps, () => {
+    if (socket.destroyed) throw new HttpProblem(499, 'caller-gone', 'The caller closed the connection.');
+  });
+  return inSlices(watched, () => {
     if (backlog.unfinished >= longCalls) throw overload.shed('long-calls');
   });
-}
-
-// Not a closure: V8 gives each new generator function a long-lived hidden class, which would keep the
-// request's body alive until a full collection.
-function* watched<Result>(socket: Socket, steps: Steps<Result>): Steps<Result> {
-  for (let step = steps.next(); ; step = steps.next()) {
-    if (step.done) return step.value;
-    yield;
-    if (socket.destroyed) throw new HttpProblem(499, 'caller-gone', 'The caller closed the connection.');
-  }
 }

@@ -11,6 +11,7 @@ import type { LivePolicy, Snapshot } from '../runtime/snapshot.ts';
 import type { Telemetry } from '../telemetry/telemetry.ts';
 import type { Access } from './access/guard.ts';
 import type { ForwardAuth } from './forward-auth/settings.ts';
+import type { Capacity } from './overload/capacity.ts';
 import { HttpProblem } from './problem.ts';
 
 /** Everything that routes share. */
@@ -23,6 +24,7 @@ export interface Service {
   readonly forwardAuth?: ForwardAuth;
   /** Readiness goes off once a source has been out of reach for longer. */
   readonly maxStalenessSeconds?: number;
+  readonly capacity?: Capacity;
   /** Set when shutdown begins. */
   draining: boolean;
 }

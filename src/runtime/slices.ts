@@ -1,12 +1,16 @@
 import type { Steps } from '../policy/steps.ts';
+import { atEndOfTurn } from './end-of-turn.ts';
 
 /** What all the jobs of one lane may take, together, from one turn of the event loop. */
 const LANE_MS = 4;
 /** How long a job runs before the next in its lane. */
 const SLICE_MS = 1;
 
-/** Runs a job until the given time. Returns whether it has more to do. */
-type Job = (until: number) => boolean;
+interface Job {
+  readonly queuedAt: number;
+  /** Works until the given time. Returns whether there is more to do. */
+  readonly work: (until: number) => boolean;
+}
 
 // Each lane has its own share, so that neither a small call nor a reload waits behind large calls.
 const newJobs: Job[] = [];
@@ -33,6 +37,10 @@ export const backlog = {
   get unstarted(): number {
     return newJobs.length;
   },
+  /** When the oldest of them began to wait. */
+  get unstartedSince(): number {
+    return newJobs[0]?.queuedAt ?? Infinity;
+  },
   get unfinished(): number {
     return longJobs.length;
   },
@@ -40,7 +48,7 @@ export const backlog = {
 
 function enqueue<Result>(lane: Job[], steps: Steps<Result>, onLong?: () => void): Promise<Result> {
   return new Promise((resolve, reject) => {
-    lane.push((until) => {
+    const work = (until: number): boolean => {
       try {
         do {
           const step = steps.next();
@@ -56,7 +64,8 @@ function enqueue<Result>(lane: Job[], steps: Steps<Result>, onLong?: () => void)
         reject(error);
         return false;
       }
-    });
+    };
+    lane.push({ queuedAt: performance.now(), work });
     planTurn();
     newJobsMs += run(newJobs, LANE_MS - newJobsMs, longJobs);
   });
@@ -68,13 +77,13 @@ function run(lane: Job[], budgetMs: number, unfinished = lane): number {
   let now = start;
   for (; lane.length > 0 && now - start < budgetMs; now = performance.now()) {
     const job = lane.shift()!;
-    if (job(now + SLICE_MS)) unfinished.push(job);
+    if (job.work(now + SLICE_MS)) unfinished.push(job);
   }
   return now - start;
 }
 
 function planTurn(): void {
-  if (!turnIsPlanned) setImmediate(takeTurn);
+  if (!turnIsPlanned) atEndOfTurn(takeTurn);
   turnIsPlanned = true;
 }
 

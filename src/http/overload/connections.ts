@@ -1,6 +1,7 @@
 import type { Server, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import { Server as TlsServer } from 'node:tls';
+import { extendTurn } from '../../runtime/end-of-turn.ts';
 import { LIMITS } from '../limits.ts';
 import type { Capacity } from './capacity.ts';
 
@@ -70,6 +71,7 @@ export class Connections {
     this.#onCut = onCut;
     // Only TLS handshakes, which are not yet counted here, can reach this.
     server.maxConnections = 2 * capacity.connections + capacity.surplusConnections;
+    server.on('connection', extendTurn);
     server.on('drop', () => onCut('connections'));
     server.on(server instanceof TlsServer ? 'secureConnection' : 'connection', (socket: Socket) =>
       this.#add(socket),

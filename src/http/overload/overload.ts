@@ -7,7 +7,7 @@ import type { Capacity } from './capacity.ts';
 import { Connections, type Connection } from './connections.ts';
 import { addRoomGauge, countByReason } from './metrics.ts';
 import { Room, type Hold } from './room.ts';
-import { TurnGauge } from './turn-gauge.ts';
+import { TurnGauge, wouldQueueTooLong } from './turn-gauge.ts';
 
 declare module 'fastify' {
   interface FastifyInstance {
@@ -85,7 +85,9 @@ export class Overload {
     if (link.surplus) void reply.header('connection', 'close');
     if (open) return undefined;
     if (link.surplus) return this.shed('connections');
-    return this.#turns.isExcess(request.startedAt) ? this.shed('busy') : undefined;
+    return this.#turns.isExcess(request.startedAt) || wouldQueueTooLong(request)
+      ? this.shed('busy')
+      : undefined;
   }
 
   /** Gives the reason not to send a large answer, if there is one. Otherwise the request counts as answered. */

@@ -1,4 +1,6 @@
-import { atEndOfTurn } from '../end-of-turn.ts';
+import type { FastifyRequest } from 'fastify';
+import { atEndOfTurn } from '../../runtime/end-of-turn.ts';
+import { backlog } from '../../runtime/slices.ts';
 
 /** A turn overruns when it has taken this many requests and this much time. A pause alone is no overload. */
 const TURN_REQUESTS = 64;
@@ -27,4 +29,14 @@ export class TurnGauge {
     this.#lastOverrun = now;
     return now - this.#behindSince > BURST_MS;
   }
+}
+
+const QUEUE_MS = 250;
+/** A body this short seldom has work for slices. */
+const SHORT_BODY_BYTES = 2048;
+
+/** Whether a request is likely to join a queue for slices that is already too long. */
+export function wouldQueueTooLong({ raw, startedAt }: FastifyRequest): boolean {
+  if (backlog.unstarted <= TURN_REQUESTS || startedAt - backlog.unstartedSince <= QUEUE_MS) return false;
+  return 'transfer-encoding' in raw.headers || Number(raw.headers['content-length']) > SHORT_BODY_BYTES;
 }

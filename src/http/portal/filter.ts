@@ -1,6 +1,7 @@
 import { callerOf } from '../callers.ts';
 import { asJson } from '../json.ts';
 import { whileConnected } from '../long-work.ts';
+import { answerBytes } from '../overload/large-answer.ts';
 import { snapshotOf, type RouteModule } from '../service.ts';
 import { FilterAnswer, FilterQuestion } from './schemas.ts';
 import { selectAllowed } from './selection.ts';
@@ -28,6 +29,9 @@ export const filterRoute: RouteModule = (app, service) => {
       selectAllowed(objects, (object) => caller.decide(resource, action, object)),
     );
     tally.closeBatch();
-    return asJson(reply, JSON.stringify({ revision, reason: caller.fault, ...selection }));
+    return asJson(
+      reply,
+      await whileConnected(request, answerBytes({ revision, reason: caller.fault, ...selection })),
+    );
   });
 };

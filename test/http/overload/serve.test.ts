@@ -1,0 +1,124 @@
+import { join } from 'node:path';
+import { expect, it } from 'vitest';
+import { startServe } from '../../support/cli.ts';
+import { scratchFolder } from '../../support/scratch.ts';
+import { DEV, sync, TEAM_POLICY } from '../../support/service.ts';
+import { ALLOWED, head, metric, MIB, openSocket, rawPost, until } from './support.ts';
+
+const serve = (flags = []) =>
+  startServe(['--policy', join(scratchFolder({ 'policy.csv': TEAM_POLICY }), 'policy.csv'), ...flags]);
+const batchOf = (length, object = 'shop/web') => ({
+  ...DEV,
+  resource: 'applications',
+  action: 'sync',
+  requests: Array.from({ length }, () => ({ object })),
+});
+const BODIES = 'in_flight_bytes{kind="bodies"}';
+const ANSWERS = 'in_flight_bytes{kind="answers"}';
+
+it('lets stalled uploads, chunked or not, keep out no other call', async () => {
+  const { url, http } = await serve();
+  const start = ' '.repeat(100_000);
+  await openSocket(
+    url,
+    `${head('/v1/enforce', 'Transfer-Encoding: chunked')}${start.length.toString(16)}\r\n${start}\r\n`,
+  );
+  await until(async () => (await metric(http, BODIES)) === 16 * MIB);
+  await openSocket(url, head('/v1/enforce', `Content-Length: ${8 * MIB}`) + start);
+  await until(async () => (await metric(http, BODIES)) === 24 * MIB);
+
+  await http.post('/v1/enforce').send(ALLOWED).expect(200);
+  await http.post('/v1/enforce/batch').send(batchOf(10_000)).expect(200);
+  expect(await metric(http, 'cut_connections_total{reason="slow-request"}')).toBe(0);
+  await http
+    .post('/v1/enforce/batch')
+    .send(batchOf(3000, 'x'.repeat(4000)))
+    .expect(200);
+  expect(await metric(http, 'cut_connections_total{reason="slow-request"}')).toBe(1);
+  expect(await metric(http, BODIES)).toBe(8 * MIB);
+});
+
+it('reads a body of one-byte chunks, and refuses a chunked one past the limit', async () => {
+  const { url, http } = await serve();
+  const chunked = head('/v1/enforce', 'Transfer-Encoding: chunked');
+  const bytes = JSON.stringify(ALLOWED).padStart(100_000).replace(/./g, '1\r\n$&\r\n');
+  const tooLong = `1000001\r\n${' '.repeat(16 * MIB + 1)}\r\n`;
+  const { statuses } = await openSocket(
+    url,
+    [bytes, tooLong, bytes].map((body) => `${chunked}${body}0\r\n\r\n`).join(''),
+  );
+  await until(() => statuses().length === 3);
+  expect(statuses()).toEqual([200, 413, 200]);
+  expect(await metric(http, BODIES)).toBe(0);
+});
+
+it('takes the room of readers that stall, and frees that of callers that hang up', async () => {
+  const { url, http } = await serve();
+  const matrix = {
+    principals: Array(1000).fill(DEV),
+    checks: [{ resource: 'applications', action: 'sync' }],
+    objects: Array(2000).fill('shop/web'),
+  };
+  const objects = Array(3500).fill(`shop/${'x'.repeat(4000)}`);
+  const filter = { ...DEV, resource: 'applications', action: 'sync', objects };
+  const stalled = [await openSocket(url, rawPost('/v1/matrix', matrix), { reads: false })];
+  for (let count = 1; count <= 3; count++) {
+    stalled.push(await openSocket(url, rawPost('/v1/filter', filter), { reads: false }));
+    await until(async () => (await metric(http, ANSWERS)) > count * 14e6);
+  }
+  await until(async () => (await http.post('/v1/filter').send(filter)).body.allowed?.length === 3500);
+  expect(await metric(http, 'cut_connections_total{reason="slow-reader"}')).toBeGreaterThan(0);
+  for (const { socket } of stalled) socket.destroy();
+  await until(async () => (await metric(http, ANSWERS)) === 0);
+  expect(await metric(http, BODIES)).toBe(0);
+});
+
+it('answers every pipelined request in order, with 503 past the limit', async () => {
+  const { url, http } = await serve();
+  const { socket, statuses } = await openSocket(url, rawPost('/v1/enforce', ALLOWED).repeat(200));
+  await until(() => statuses().length === 200);
+  expect(statuses().slice(0, 34)).toEqual([...Array(33).fill(200), 503]);
+  const shed = statuses().filter((status) => status === 503).length;
+  expect(await metric(http, 'shed_requests_total{reason="pipelining"}')).toBe(shed);
+  socket.write(rawPost('/v1/enforce', ALLOWED).repeat(16));
+  await until(() => statuses().length === 216);
+  expect(statuses().slice(200)).toEqual(Array(16).fill(200));
+});
+
+it('sheds large calls past capacity, while small ones, probes and metrics are answered', async () => {
+  const { url, http } = await serve();
+  const matrix = {
+    principals: Array(60).fill(DEV),
+    checks: Array(10).fill(sync()),
+    objects: Array(100).fill('shop/web'),
+  };
+  const callers = await Promise.all(Array.from({ length: 250 }, () => openSocket(url)));
+  for (const { socket } of callers) socket.write(rawPost('/v1/matrix', matrix));
+  await until(() => callers.some(({ statuses }) => statuses()[0] === 503));
+  await http.get('/readyz').expect(200);
+  await http.post('/v1/enforce').send(ALLOWED).expect(200);
+  expect(await metric(http, 'shed_requests_total{reason="long-calls"}')).toBeGreaterThan(0);
+  expect(callers.some(({ statuses }) => statuses().length === 0)).toBe(true);
+});
+
+it('sheds nothing of large batches from 32 callers, across a reload', async () => {
+  const { http, child } = await serve();
+  const calls = Array.from({ length: 32 }, () =>
+    http.post('/v1/enforce/batch').send(batchOf(300, 'x'.repeat(4000))),
+  );
+  child.kill('SIGHUP');
+  expect((await Promise.all(calls)).map(({ status }) => status)).toEqual(Array(32).fill(200));
+});
+
+it('goes on deciding, and counts what it drops, while nothing reads the decision log', async () => {
+  const { http, child } = await serve(['--decision-log', 'all']);
+  child.stdout.pause();
+  for (let round = 0; round < 3; round++) {
+    await http
+      .post('/v1/enforce/batch')
+      .send(batchOf(3000, 'x'.repeat(4000)))
+      .expect(200);
+  }
+  // No more than 16 MiB of lines, of over 4,000 bytes each, are kept.
+  expect(await metric(http, 'decision_log_dropped_total')).toBeGreaterThan(9000 - (16 * MIB) / 4000);
+});
