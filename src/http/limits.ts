@@ -13,7 +13,7 @@ export const LIMITS = {
   bodyContainers: 500_000,
   objectFields: 10_000,
   /** Room for the largest token, whole or as cookies, beside the other headers. */
-  headerBytes: PRINCIPAL_LIMITS.tokenLength + 32 * KIB,
+  headerBytes: PRINCIPAL_LIMITS.tokenLength + 48 * KIB,
   batchRequests: 50_000,
   matrixCells: 5_000_000,
   matrixPrincipals: 50_000,

@@ -2,8 +2,8 @@ const KIB = 1024;
 
 /** What one principal may hold, whether it comes as a token, as claims or as names. */
 export const PRINCIPAL_LIMITS = {
-  /** Above the 20 cookies of 4 KB into which Argo CD splits a token. */
-  tokenLength: 96 * KIB,
+  /** Room for the 20 cookies of 4 KB into which Argo CD splits a token. */
+  tokenLength: 80 * KIB,
   groups: 1000,
   /** A subject, group, resource, action or object, in UTF-16 code units. */
   nameLength: 4 * KIB,

@@ -167,3 +167,10 @@ describe('with anonymous access', () => {
     expect(await answerTo(server, 'bad', GET)).toEqual({ allowed: false, reason: 'invalid-token' });
   });
 });
+
+it('takes a token of 80 KiB for a token, and a longer one for a bad request', async () => {
+  const { http } = await startService({ issuer: await startIssuer() });
+  const statusOf = async (length) =>
+    (await http.post('/v1/enforce').send({ token: 'a'.repeat(length), ...GET })).status;
+  expect([await statusOf(80 * 1024), await statusOf(80 * 1024 + 1)]).toEqual([200, 400]);
+});
