@@ -82,7 +82,10 @@ export function readServerData(reading: Reading, entries: Entries): void {
       reading.piece.remarks.push(
         problemAt(node, 'ignored-key', `Argo CD ignores the key ${quote(key)}.`, fix),
       );
-    } else if ((key === 'admin' || key === 'accounts') && node.kind === 'mapping') {
+    } else if (
+      (key === 'admin' && child(node, 'enabled')) ||
+      (key === 'accounts' && node.kind === 'mapping')
+    ) {
       const home = 'one key with dots, such as admin.enabled';
       reading.piece.problems.push(misplaced(node, `keys nested under "${key}"`, home));
     }
