@@ -2,7 +2,7 @@ import { meansDeny, trimmedRule } from '../engine/clauses.ts';
 import type { Engine } from '../engine/engine.ts';
 import { projectOfToken } from '../policy/catalogue.ts';
 import type { Policy } from '../policy/model.ts';
-import { perEngine } from './matrix/per-engine.ts';
+import { perEngine } from './memo.ts';
 
 /** In the order that reports list them. */
 export const IDENTITY_KINDS = [

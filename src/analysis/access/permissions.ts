@@ -7,10 +7,10 @@ import { projectOfToken } from '../../policy/catalogue.ts';
 import { groupBy } from '../../policy/group-by.ts';
 import type { Project } from '../../policy/model.ts';
 import { type HeldNames, namesHeldBy } from '../matrix/holder.ts';
-import { holdingsOf } from '../matrix/holdings.ts';
 import type { MatrixQuery } from '../matrix/layout.ts';
 import { accessMatrix } from '../matrix/matrix.ts';
 import { type Cell, type Operation, placedSections, type Scope } from '../matrix/model.ts';
+import { modelOf } from '../policy-model.ts';
 import { heldRule, type HeldRule } from './held-rule.ts';
 
 /** Scopes in which the principal may do the very same things. */
@@ -88,7 +88,7 @@ function identitiesIn({ policy: { settings } }: Engine, { subject, groups }: Cal
 }
 
 function rulesHeldBy(engine: Engine, caller: Caller, identity: Identity): PermissionRule[] {
-  const holdings = holdingsOf(engine);
+  const model = modelOf(engine);
   const rules: PermissionRule[] = [];
   const add = (clauses: readonly Clause[] | undefined, held: HeldNames, project?: Project): void => {
     for (const [rule, [clause]] of groupBy(clauses ?? [], (one) => one.rule)) {
@@ -106,18 +106,16 @@ function rulesHeldBy(engine: Engine, caller: Caller, identity: Identity): Permis
   };
 
   const global = namesHeldBy(engine, [identity.name]);
-  for (const name of global.keys()) add(holdings.globalClausesOf.get(name), global);
-  for (const project of new Set(
-    [...global.keys()].flatMap((name) => holdings.projectsNaming.get(name) ?? []),
-  )) {
+  for (const name of global.keys()) add(model.global.clausesOf.get(name), global);
+  for (const project of new Set([...global.keys()].flatMap((name) => model.projectsOf.get(name) ?? []))) {
     const held = namesHeldBy(engine, [identity.name], project);
     // A `g` line in the project is all that an unbound group's global rules were waiting for.
     const wakesUp =
       whyIgnored(engine, caller, identity) === 'unbound-group' &&
       !whyIgnored(engine, caller, identity, project);
     for (const name of held.keys()) {
-      if (wakesUp || !global.has(name)) add(holdings.globalClausesOf.get(name), held, project);
-      add(holdings.in(project).clausesOf.get(name), held, project);
+      if (wakesUp || !global.has(name)) add(model.global.clausesOf.get(name), held, project);
+      add(model.linesOf(project).clausesOf.get(name), held, project);
     }
   }
   return rules;
@@ -134,6 +132,6 @@ function whyIgnored(
   const isBound =
     engine.directGroupGrants ||
     engine.tables.names.globalBindingsOf(name).length > 0 ||
-    (project && holdingsOf(engine).in(project).bindingsOf.has(name));
+    (project && modelOf(engine).linesOf(project).bindingsOf.has(name));
   return kind === 'group' && !isBound ? 'unbound-group' : undefined;
 }

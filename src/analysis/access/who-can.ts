@@ -1,16 +1,13 @@
-import { checkedAction, coveringAction } from '../../engine/actions.ts';
-import { linesOf, walkChains } from '../../engine/chains.ts';
+import { linesOf } from '../../engine/chains.ts';
 import { ALLOWS } from '../../engine/clauses.ts';
 import type { Engine } from '../../engine/engine.ts';
 import { explain } from '../../engine/explain.ts';
 import type { Check, Principal, Semantics } from '../../engine/request.ts';
 import { projectNameOf } from '../../policy/catalogue.ts';
 import { addTo, groupBy } from '../../policy/group-by.ts';
-import type { Project } from '../../policy/model.ts';
+import { checksFor, underBoth } from '../decisions.ts';
 import { asGroup, identitiesOf, type PolicyIdentity, strangerTo } from '../identities.ts';
-import { baselineNames } from '../matrix/holder.ts';
-import { perEngine } from '../matrix/per-engine.ts';
-import { underBoth } from '../matrix/question.ts';
+import { baselineNames, holdersOf, modelOf } from '../policy-model.ts';
 import { contains } from '../prover/region.ts';
 import { heldRule, type HeldRule } from './held-rule.ts';
 
@@ -39,32 +36,17 @@ export interface WhoCan {
   readonly lookalikeGroups: readonly string[];
 }
 
-const bindingsInto = perEngine(({ policy }) => groupBy(policy.bindings, ({ role }) => role));
-
 /** The matching allows and denies, by each name that holds them. */
 function rulesByName(engine: Engine, check: Check): Record<'allows' | 'denies', Map<string, HeldRule[]>> {
-  const { settings, projects } = engine.policy;
-  const { resource, action, object } = check;
-  const projectName = projectNameOf(resource, object);
-  const project: Project | undefined = projectName === undefined ? undefined : projects.get(projectName);
-  const checks = [checkedAction(resource, action, settings), coveringAction(resource, action, settings)]
-    .filter((checked) => checked !== undefined)
-    .map((checked) => ({ resource, action: checked, object }));
-  const matching = engine.tables.list.clauses.filter((clause) => checks.some((one) => contains(clause, one)));
-  const inForce = new Set(matching.length > 0 ? [...engine.policy.rules, ...(project?.rules ?? [])] : []);
-
-  const global = bindingsInto(engine);
-  const inProject = groupBy(project?.bindings ?? [], ({ role }) => role);
+  const model = modelOf(engine);
+  const lines = model.linesWith(model.project(projectNameOf(check.resource, check.object)));
+  const checks = checksFor(check, engine.policy.settings);
+  const matching = lines.flatMap(({ clauses }) =>
+    clauses.filter((clause) => checks.some((one) => contains(clause, one))),
+  );
   const found = { allows: new Map<string, HeldRule[]>(), denies: new Map<string, HeldRule[]>() };
-  for (const [holder, clauses] of groupBy(
-    matching.filter(({ rule }) => inForce.has(rule)),
-    (clause) => clause.holder,
-  )) {
-    const chains = walkChains(
-      [holder],
-      (role) => (global.get(role) ?? []).concat(inProject.get(role) ?? []),
-      'member',
-    );
+  for (const [holder, clauses] of groupBy(matching, (clause) => clause.holder)) {
+    const chains = holdersOf([holder], lines);
     for (const [rule, [clause]] of groupBy(clauses, (one) => one.rule)) {
       const byName = clause!.effects & ALLOWS ? found.allows : found.denies;
       for (const [name, chain] of chains) addTo(byName, name, heldRule(rule, linesOf(chain).reverse()));

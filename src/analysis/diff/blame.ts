@@ -1,12 +1,12 @@
-import { checkedAction, coveringAction } from '../../engine/actions.ts';
 import { linesOf } from '../../engine/chains.ts';
 import type { Clause } from '../../engine/clauses.ts';
 import { lineOf } from '../../engine/inquiry.ts';
 import type { Check } from '../../engine/request.ts';
 import { projectNameOf } from '../../policy/catalogue.ts';
 import type { Binding, PolicyLine, Rule } from '../../policy/model.ts';
+import { checksFor } from '../decisions.ts';
+import { type Lines, type PolicyModel, rolesOf } from '../policy-model.ts';
 import type { Member } from '../prover/members.ts';
-import { type Lines, type PolicyModel, rolesOf } from '../prover/model.ts';
 import { contains } from '../prover/region.ts';
 import type { ResponsibleLine, SettingChange } from './result.ts';
 import { KEYS } from './settings.ts';
@@ -44,10 +44,7 @@ function citedIn(
     model.linesWith(model.project(project)),
     other.linesWith(other.project(project)),
   ];
-  const checks = [checkedAction, coveringAction].flatMap((read) => {
-    const action = read(check.resource, check.action, settings);
-    return action === undefined ? [] : [{ ...check, action }];
-  });
+  const checks = checksFor(check, settings);
   const cite = (line: PolicyLine, kept: boolean): ResponsibleLine => ({
     edit: kept ? 'unchanged' : edit,
     ...lineOf(line),
@@ -55,7 +52,7 @@ function citedIn(
 
   const cited: ResponsibleLine[] = [];
   for (const name of new Set([...members.map((member) => member.name), settings.defaultRole, ''])) {
-    for (const [role, chain] of rolesOf(name, lines)) {
+    for (const [role, chain] of rolesOf([name], lines)) {
       for (const clause of lines.flatMap(({ clausesOf }) => clausesOf.get(role) ?? [])) {
         if (!checks.some((checked) => contains(clause, checked))) continue;
         const path = [

@@ -1,12 +1,13 @@
 import type { Engine } from '../../engine/engine.ts';
 import type { Semantics } from '../../engine/request.ts';
 import { IDENTITY_KINDS } from '../identities.ts';
+import { once } from '../memo.ts';
 import { attempt } from '../prover/budget.ts';
 import { among, and, type Formula, not, or } from '../prover/formula.ts';
 import type { Area } from '../prover/judge.ts';
 import { ANONYMOUS, type Member } from '../prover/members.ts';
 import { Prover } from '../prover/prover.ts';
-import { once, type Scope } from '../prover/scopes.ts';
+import type { Scope } from '../prover/scopes.ts';
 import { searchAnyCompany, searchCompanyOf, searchTokensWithGroups } from './company.ts';
 import { Ledger, type Topic } from './ledger.ts';
 import type { Change, DiffOptions, PolicyDiff } from './result.ts';

@@ -1,8 +1,9 @@
 import { lineOf } from '../../engine/inquiry.ts';
 import type { Check, Decision, Semantics } from '../../engine/request.ts';
+import { underBoth } from '../decisions.ts';
 import type { Area } from '../prover/judge.ts';
 import { fewestOf, type Member } from '../prover/members.ts';
-import { allowedUnder, type Prover, UNKNOWN_CAUSES, type Witness } from '../prover/prover.ts';
+import { type Prover, UNKNOWN_CAUSES, type Witness } from '../prover/prover.ts';
 import { isRealRequest } from '../prover/readable.ts';
 import type { Solution } from '../prover/solver.ts';
 import { responsibleLines } from './blame.ts';
@@ -106,7 +107,7 @@ export class Ledger {
   #replay(topic: Topic, members: readonly Member[], check: Check): Decision[] | undefined {
     const witness = this.#witnessOf(topic, members, check);
     const decisions = this.#prover.models.map(({ engine }) => engine.decide(witness));
-    const [before, after] = decisions.map((decision) => allowedUnder(topic.semantics, decision));
+    const [before, after] = decisions.map((decision) => underBoth(decision)[topic.semantics]);
     return before !== after && after === (topic.kind === 'gained') ? decisions : undefined;
   }
 

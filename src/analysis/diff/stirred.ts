@@ -1,7 +1,7 @@
 import type { Clause } from '../../engine/clauses.ts';
 import { projectOfToken } from '../../policy/catalogue.ts';
 import type { Binding, PolicyLine, Project } from '../../policy/model.ts';
-import { firstFieldsOf, holdersOf, type PolicyModel } from '../prover/model.ts';
+import { firstFieldsOf, holdersOf, type PolicyModel } from '../policy-model.ts';
 import type { Prover } from '../prover/prover.ts';
 import { FIELDS, samePattern } from '../prover/region.ts';
 
@@ -50,7 +50,7 @@ export function stirredNames(prover: Prover): string[] {
 
   const globals = [old.global, next.global];
   const edited = names.filter((name) => isEdited(name, old, next));
-  const stirred = new Set(holdersOf(edited, globals));
+  const stirred = new Set(holdersOf(edited, globals).keys());
   const inProjects: string[] = [];
   let projectsDiffer = false;
   for (const name of prover.scopes.projects) {
@@ -64,5 +64,5 @@ export function stirredNames(prover: Prover): string[] {
   const isGlobalToken = (name: string): boolean =>
     projectOfToken(name) !== undefined && globals.some((lines) => lines.speaksOf(name));
   const tokens = projectsDiffer ? names.filter(isGlobalToken) : [];
-  return [...new Set([...stirred, ...holdersOf(inProjects, globals), ...tokens])];
+  return [...new Set([...stirred, ...holdersOf(inProjects, globals).keys(), ...tokens])];
 }

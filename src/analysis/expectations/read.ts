@@ -3,10 +3,16 @@ import type { SourceText } from '../../policy/model.ts';
 import { InputError, type Problem, problemAt, quote } from '../../policy/problem.ts';
 import { isNull, type Node } from '../../policy/yaml/node.ts';
 import { parseYaml } from '../../policy/yaml/parse.ts';
+import { nodeAt, plainValue } from '../../policy/yaml/schema.ts';
 import { FIELDS, glob } from '../prover/region.ts';
 import type { Assertion, ExpectedCaller } from './model.ts';
-import type { WrittenExpectation, WrittenFile, WrittenRequests } from './schema.ts';
-import { nodeAt, plainValue, schemaProblems } from './validate.ts';
+import {
+  ExpectationsFile,
+  type WrittenExpectation,
+  type WrittenFile,
+  type WrittenRequests,
+} from './schema.ts';
+import { expectationsProblems } from './validate.ts';
 
 /** Characters in one file. */
 export const MAX_EXPECTATIONS_LENGTH = 4 * 1024 * 1024;
@@ -45,8 +51,8 @@ class Reader {
   readonly problems: Problem[] = [];
 
   read(document: Node): void {
-    const value = plainValue(document);
-    const faults = schemaProblems(document, value);
+    const value = plainValue(document, ExpectationsFile);
+    const faults = expectationsProblems(document, value);
     if (faults.length > 0) return void this.problems.push(...faults);
     const { expectations = [], invariants = [] } = value as WrittenFile;
 

@@ -1,9 +1,10 @@
 import { explain } from '../../engine/explain.ts';
 import type { Check, Principal, Semantics } from '../../engine/request.ts';
+import { underBoth } from '../decisions.ts';
 import { among, amongChosen, type Formula, not, or, withChosen } from '../prover/formula.ts';
 import { truthOf } from '../prover/judge.ts';
 import { ANONYMOUS, fewestOf, type Member, principalOf } from '../prover/members.ts';
-import { allowedUnder, keepsCompany, type Place, type Prover, UNKNOWN_CAUSES } from '../prover/prover.ts';
+import { keepsCompany, type Place, type Prover, UNKNOWN_CAUSES } from '../prover/prover.ts';
 import { isRealRequest } from '../prover/readable.ts';
 import type { Region } from '../prover/region.ts';
 import type { Scope } from '../prover/scopes.ts';
@@ -140,7 +141,7 @@ export class Refutation {
   }
 
   #allows(principal: Principal, check: Check): boolean {
-    return allowedUnder(this.#semantics, this.#prover.models[0]!.engine.decide({ ...principal, ...check }));
+    return underBoth(this.#prover.models[0]!.engine.decide({ ...principal, ...check }))[this.#semantics];
   }
 
   #add(principal: Principal, check: Check, members?: readonly Member[]): void {

@@ -82,6 +82,10 @@ export const isWritten = ({ file }: Origin): boolean => file !== BUILTIN_FILE;
 
 export const cite = (at: Origin): string => (isWritten(at) ? `${at.file}:${at.line}` : 'the built-in policy');
 
+/** A policy line that can be pasted as it is. */
+export const lineToPaste = (...fields: string[]): string =>
+  fields.map((field) => (/[,"]/.test(field) ? `"${field.replaceAll('"', '""')}"` : field)).join(', ');
+
 const MOST_LISTED = 3;
 
 /** `a, b, c and 4 more`. */

@@ -1,9 +1,11 @@
 import type { Check } from '../../engine/request.ts';
 import { fitsShape, type Shape } from '../../patterns/outline.ts';
 import type { Pattern } from '../../patterns/pattern.ts';
-import { Budget, contains, findRequest, type Region, type SearchResult } from '../prover/search.ts';
+import { remembered } from '../memo.ts';
+import { Budget } from '../prover/budget.ts';
+import { contains, type Region } from '../prover/region.ts';
+import { findRequest, type SearchResult } from '../prover/search.ts';
 import { guess } from './guess.ts';
-import { remembered } from './remembered.ts';
 import { APPLICATION, type Form, objectsIn, type Verb, VERBS } from './verbs.ts';
 
 // The whole run has a budget that grows with the policy, so that no shape of policy makes it quadratic.

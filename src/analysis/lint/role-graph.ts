@@ -1,7 +1,7 @@
 import { walkChains } from '../../engine/chains.ts';
 import { groupBy } from '../../policy/group-by.ts';
 import type { Binding } from '../../policy/model.ts';
-import { remembered } from './remembered.ts';
+import { remembered } from '../memo.ts';
 
 /** The most `g` lines followed from one name. */
 const MOST_FOLLOWED = 128;

@@ -1,8 +1,8 @@
 import type { Shape } from '../../patterns/outline.ts';
 import type { Pattern } from '../../patterns/pattern.ts';
 import type { Project, Rule } from '../../policy/model.ts';
+import { remembered } from '../memo.ts';
 import type { Region } from '../prover/region.ts';
-import { remembered } from './remembered.ts';
 import { ShapeIndex } from './shape-index.ts';
 import type { Verb } from './verbs.ts';
 

@@ -1,5 +1,6 @@
 import type { Shape } from '../../patterns/outline.ts';
-import { remembered } from './remembered.ts';
+import { remembered } from '../memo.ts';
+import { firstFrom } from '../sorted.ts';
 
 /** The most items taken from each of an index's three lists, for one shape. */
 const MOST_TAKEN = 64;
@@ -45,7 +46,7 @@ class Sorted<Item> {
   /** The keys that the text starts with and, if more may follow it, those that start with it. */
   agreeing(text: string, isWhole: boolean): Span[] {
     const spans = this.heldAt(text, 0);
-    if (!isWhole) spans.push([this.#firstFrom(`${text}\0`), this.#firstFrom(`${text}\uffff`)]);
+    if (!isWhole) spans.push([firstFrom(this.#keys, `${text}\0`), firstFrom(this.#keys, `${text}\uffff`)]);
     return spans;
   }
 
@@ -54,16 +55,6 @@ class Sorted<Item> {
     let left = MOST_TAKEN;
     for (const [from, to] of spans.sort((a, b) => lengthOf(a) - lengthOf(b)))
       for (let at = from; at < to && left > 0; at++, left--) into.add(this.#items[at]!);
-  }
-
-  #firstFrom(key: string): number {
-    let low = 0;
-    for (let high = this.#keys.length; low < high;) {
-      const middle = (low + high) >> 1;
-      if (this.#keys[middle]! < key) low = middle + 1;
-      else high = middle;
-    }
-    return low;
   }
 }
 

@@ -1,8 +1,8 @@
+import { closest } from '../../policy/closest.ts';
 import { groupBy } from '../../policy/group-by.ts';
 import type { PolicyLine } from '../../policy/model.ts';
 import { quote } from '../../policy/problem.ts';
 import { finding, type Finding, isLintCode, LINT_CODES } from './finding.ts';
-import { closest } from './suggest.ts';
 
 const DIRECTIVE = /#[ \t]*rbacd:ignore(-file)?(?![\w-])(.*)/;
 const WHOLE_FILE = 0;

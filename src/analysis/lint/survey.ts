@@ -1,6 +1,7 @@
 import type { Engine } from '../../engine/engine.ts';
 import type { Check } from '../../engine/request.ts';
 import type { Binding, Origin, Policy, Project, Rule } from '../../policy/model.ts';
+import { underBoth } from '../decisions.ts';
 import { type NamedPrincipal, strangerTo } from '../identities.ts';
 import { isWritten } from './finding.ts';
 import { Requests } from './requests.ts';
@@ -59,7 +60,6 @@ export class Survey {
 
   /** Argo CD's answer, whichever semantics the engine has. */
   argocdAllows(principal: NamedPrincipal, { resource, action, object }: Check): boolean {
-    const decision = this.engine.caller(principal).decide(resource, action, object);
-    return decision.allowed || decision.argocdAllows === true;
+    return underBoth(this.engine.caller(principal).decide(resource, action, object)).argocd;
   }
 }

@@ -1,6 +1,7 @@
 import { ANY_CHARACTER, LINE_CHARACTER } from '../../patterns/expression.ts';
 import type { Shape } from '../../patterns/outline.ts';
 import type { Pattern } from '../../patterns/pattern.ts';
+import { startingWith } from '../sorted.ts';
 
 // Quick facts about a pattern, which spare nearly every cell a search. Each may say no when unsure.
 
@@ -41,13 +42,5 @@ export function projectsFitting(shape: Shape, sorted: readonly string[]): string
   const pinned = pinnedProject(shape);
   const prefix = shape[0]!;
   if (pinned !== undefined || shape.length === 1) return [pinned ?? prefix];
-  let first = 0;
-  for (let end = sorted.length; first < end;) {
-    const middle = (first + end) >> 1;
-    if (sorted[middle]! < prefix) first = middle + 1;
-    else end = middle;
-  }
-  let end = first;
-  while (sorted[end]?.startsWith(prefix)) end++;
-  return sorted.slice(first, end);
+  return startingWith(sorted, prefix);
 }

@@ -5,9 +5,9 @@ import { MATCH_ANYTHING, type Pattern } from '../../patterns/pattern.ts';
 import { projectNameOf } from '../../policy/catalogue.ts';
 import { addTo } from '../../policy/group-by.ts';
 import type { Project } from '../../policy/model.ts';
+import { modelOf, type PolicyModel } from '../policy-model.ts';
 import { ignoresProjectName, projectsFitting } from './extent.ts';
 import type { Holder } from './holder.ts';
-import { type Holdings, holdingsOf } from './holdings.ts';
 import type { Operation } from './model.ts';
 import { actionsOf, objectsOf, OneValue, type Range } from './ranges.ts';
 import { allows, isPartial, type Question, type Term } from './question.ts';
@@ -34,7 +34,7 @@ const NO_STAKE: Stake = { everywhere: [], isUniform: true, isWide: false, at: ne
 export class Lane {
   readonly scopes: Scopes;
   readonly #engine: Engine;
-  readonly #holdings: Holdings;
+  readonly #model: PolicyModel;
   readonly #resource: string;
   readonly #actions: Range;
   readonly #objects: (Range | undefined)[] = [];
@@ -45,7 +45,7 @@ export class Lane {
   constructor(engine: Engine, { resource, action }: Operation, scopes: Scopes) {
     this.scopes = scopes;
     this.#engine = engine;
-    this.#holdings = holdingsOf(engine);
+    this.#model = modelOf(engine);
     this.#resource = resource;
     this.#actions = actionsOf(action);
     for (const at of scopes.rest) addTo(this.#objectScopesIn, this.projectAt(at), at);
@@ -73,7 +73,7 @@ export class Lane {
   question(holder: Holder, at: number): Question {
     const project = this.projectAt(at);
     const objects = this.#objectsAt(at);
-    const inProject = project && this.#holdings.in(project).clausesOf;
+    const inProject = project && this.#model.linesOf(project).clausesOf;
     const isProject = this.scopes.list[at]!.kind === 'project';
     const terms: Term[] = [];
     const add = (clause: Clause): void => {
@@ -130,10 +130,10 @@ export class Lane {
 
   #findStake(name: string): Stake {
     const { projectAt, sortedProjects, rest } = this.scopes;
-    const clauses = this.#holdings.globalClausesOf
+    const clauses = this.#model.global.clausesOf
       .get(name)
       ?.filter((clause) => this.#actionsMatched(clause).length > 0);
-    const projects = this.#holdings.projectsNaming.get(name);
+    const projects = this.#model.projectsOf.get(name);
     if (!clauses?.length && !projects) return NO_STAKE;
 
     const everywhere: Clause[] = [];

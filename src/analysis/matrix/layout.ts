@@ -3,9 +3,9 @@ import type { Engine } from '../../engine/engine.ts';
 import { isProjectScoped, RESOURCES } from '../../policy/catalogue.ts';
 import { InputError, quote } from '../../policy/problem.ts';
 import { identitiesOf, type PolicyIdentity } from '../identities.ts';
+import { perEngine } from '../memo.ts';
 import { pinnedProject } from './extent.ts';
 import type { MatrixLayout, Operation, Scope } from './model.ts';
-import { perEngine } from './per-engine.ts';
 
 /** What is left out takes its default: every identity, every scope, every operation. */
 export interface MatrixQuery {

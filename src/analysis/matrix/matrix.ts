@@ -3,8 +3,8 @@ import type { Engine } from '../../engine/engine.ts';
 import { projectOfToken } from '../../policy/catalogue.ts';
 import { addTo } from '../../policy/group-by.ts';
 import { InputError } from '../../policy/problem.ts';
-import { baselineNames, type HeldNames, Holder, namesHeldBy } from './holder.ts';
-import { holdingsOf } from './holdings.ts';
+import { baselineNames, modelOf } from '../policy-model.ts';
+import { type HeldNames, Holder, namesHeldBy } from './holder.ts';
 import { Lane, type Stake } from './lane.ts';
 import { matrixLayout, type MatrixQuery } from './layout.ts';
 import { codeOf, columnCount, LEGEND, type Matrix, type MatrixLayout, placedSections } from './model.ts';
@@ -61,7 +61,7 @@ class LaneFiller {
       }
       wide.push(stake);
       // How far a project's `g` lines lead on from a name depends on how far away it is.
-      const depth = holdingsOf(this.#engine).projectsNaming.has(name) ? linesOf(chain).length : '';
+      const depth = modelOf(this.#engine).projectsOf.has(name) ? linesOf(chain).length : '';
       key += ` ${this.#engine.tables.names.find(name)}:${depth}`;
     }
     const home = this.#engine.policy.projects.get(projectOfToken(holder.caller.subject) ?? '');

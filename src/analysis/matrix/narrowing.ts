@@ -2,8 +2,9 @@ import { coveringAction } from '../../engine/actions.ts';
 import { BLOCKS } from '../../engine/clauses.ts';
 import type { Trace } from '../../engine/evaluator.ts';
 import type { Check } from '../../engine/request.ts';
+import { underBoth } from '../decisions.ts';
 import { contains } from '../prover/region.ts';
-import { allows, isPartial, type Question, type Term, underBoth } from './question.ts';
+import { allows, isPartial, type Question, type Term } from './question.ts';
 
 export type Goal = 'argocdAllows' | 'argocdRefuses' | 'strictAllows' | 'strictRefuses' | 'argocdOnly';
 

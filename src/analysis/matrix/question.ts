@@ -1,6 +1,5 @@
 import { ALLOWS, type Clause } from '../../engine/clauses.ts';
 import type { Engine } from '../../engine/engine.ts';
-import type { Decision } from '../../engine/request.ts';
 import { MATCH_ANYTHING } from '../../patterns/pattern.ts';
 import type { Project } from '../../policy/model.ts';
 import type { Region } from '../prover/region.ts';
@@ -31,11 +30,3 @@ export interface Question {
 export const allows = ({ clause }: Term): boolean => (clause.effects & ALLOWS) !== 0;
 export const isPartial = ({ action, object }: Term): boolean =>
   action !== MATCH_ANYTHING || object !== MATCH_ANYTHING;
-
-/** A decision under both semantics, whichever gave it. */
-export function underBoth({ allowed, argocdAllows, strictRefuses }: Decision): {
-  strict: boolean;
-  argocd: boolean;
-} {
-  return { strict: allowed && !strictRefuses, argocd: allowed || argocdAllows === true };
-}

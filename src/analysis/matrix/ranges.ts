@@ -1,7 +1,7 @@
 import { hasPrefix } from '../../patterns/outline.ts';
 import { Pattern } from '../../patterns/pattern.ts';
 import { isProjectScoped, projectNameOf, RESOURCES } from '../../policy/catalogue.ts';
-import { escapeGlob, glob } from '../prover/region.ts';
+import { escapeGlob, escapeRegex, glob } from '../prover/region.ts';
 import { coversAllAfter, ignoresProjectName, pinnedProject } from './extent.ts';
 import type { Scope } from './model.ts';
 
@@ -62,10 +62,7 @@ export class Prefixed implements Range {
   }
 
   pattern(): Pattern {
-    return (this.#pattern ??= new Pattern(
-      `^${this.#prefix.replace(/[\\.+*?()|[\]{}^$]/g, '\\$&')}.+$`,
-      'regex',
-    ));
+    return (this.#pattern ??= new Pattern(`^${escapeRegex(this.#prefix)}.+$`, 'regex'));
   }
 
   has(value: string): boolean {

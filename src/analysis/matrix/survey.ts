@@ -1,8 +1,11 @@
 import type { Check, Decision } from '../../engine/request.ts';
-import { Budget, contains, EVERY_REQUEST, findRequest, type Region } from '../prover/search.ts';
+import { underBoth } from '../decisions.ts';
+import { Budget } from '../prover/budget.ts';
+import { contains, EVERY_REQUEST, type Region } from '../prover/region.ts';
+import { findRequest } from '../prover/search.ts';
 import type { Cell, Coverage } from './model.ts';
 import { type Constraints, type Goal, narrow, semanticsMayDiffer } from './narrowing.ts';
-import { allows, isPartial, type Question, type Term, underBoth } from './question.ts';
+import { allows, isPartial, type Question, type Term } from './question.ts';
 import { OneValue, type Range } from './ranges.ts';
 
 const STEPS_PER_CELL = 500_000;

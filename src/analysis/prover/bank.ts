@@ -1,16 +1,16 @@
 import { ACCEPT, type Automaton, buildAutomaton, inRanges } from '../../patterns/automaton.ts';
 import type { CharacterRanges } from '../../patterns/expression.ts';
 import type { Pattern } from '../../patterns/pattern.ts';
+import { remembered } from '../memo.ts';
 
 const automata = new WeakMap<Pattern, Automaton | undefined>();
 
 function automatonOf(pattern: Pattern): Automaton | undefined {
-  if (!automata.has(pattern)) {
+  return remembered(automata, pattern, () => {
     // Half a surrogate pair can match half a character, which an automaton over code points cannot say.
     const expression = /\p{Cs}/u.test(pattern.source) ? undefined : pattern.expression();
-    automata.set(pattern, expression && buildAutomaton(expression));
-  }
-  return automata.get(pattern);
+    return expression && buildAutomaton(expression);
+  });
 }
 
 /** Several automata side by side. A set of its states is a sorted list. */

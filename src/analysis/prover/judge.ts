@@ -2,9 +2,9 @@ import { ALLOWS, BLOCKS, type Clause, DENIES_STRICTLY } from '../../engine/claus
 import type { Semantics } from '../../engine/request.ts';
 import { projectOfToken } from '../../policy/catalogue.ts';
 import type { Project, Rule } from '../../policy/model.ts';
+import { clausesHeld, type Lines, type PolicyModel } from '../policy-model.ts';
 import { and, type Formula, inAny, type MemberTest, not, or, type Quantifier } from './formula.ts';
 import type { Member } from './members.ts';
-import { clausesHeld, type Lines, type PolicyModel } from './model.ts';
 import { EVERY_REQUEST, type Region } from './region.ts';
 import { readAs, type Reading, type View } from './views.ts';
 

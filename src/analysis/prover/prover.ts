@@ -1,11 +1,11 @@
 import type { Engine } from '../../engine/engine.ts';
-import type { Check, Decision, Principal, Semantics } from '../../engine/request.ts';
+import type { Check, Principal } from '../../engine/request.ts';
 import { projectNameOf } from '../../policy/catalogue.ts';
 import type { Project } from '../../policy/model.ts';
+import { modelOf, type PolicyModel } from '../policy-model.ts';
 import { and, type Formula } from './formula.ts';
 import { Judge } from './judge.ts';
 import { isToken, type Member, principalOf } from './members.ts';
-import { modelOf, type PolicyModel } from './model.ts';
 import type { Region } from './region.ts';
 import { Roster } from './roster.ts';
 import { type Scope, Scopes } from './scopes.ts';
@@ -39,12 +39,6 @@ export interface CompanyQuestion extends Place {
   readonly goal: (place: Place) => Formula;
   /** Which names may be chosen, and in what form. */
   readonly admit: (member: Member, place: Place, within: Region) => Member | undefined;
-}
-
-/** What Argo CD answers, or what strict does, whichever semantics the engine has. */
-export function allowedUnder(semantics: Semantics, decision: Decision): boolean {
-  if (semantics === 'argocd') return decision.allowed || decision.argocdAllows === true;
-  return decision.allowed && !decision.strictRefuses;
 }
 
 /** In a project that exists a token's groups are ignored, so there it keeps no company. */

@@ -1,5 +1,5 @@
-import { hasPrefix } from '../../patterns/outline.ts';
 import { addTo } from '../../policy/group-by.ts';
+import { startingWith } from '../sorted.ts';
 import type { Region } from './region.ts';
 
 /** Up to this many regions, looking at each is quicker than an index. */
@@ -22,15 +22,7 @@ class PrefixIndex {
   *compatibleWith(prefix: string): Generator<number> {
     for (const length of this.#lengths)
       if (length < prefix.length) yield* this.#positions.get(prefix.slice(0, length)) ?? [];
-    const sorted = this.#sorted;
-    let [low, high] = [0, sorted.length];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if (sorted[middle]! < prefix) low = middle + 1;
-      else high = middle;
-    }
-    for (; low < sorted.length && hasPrefix(sorted[low]!, prefix); low++)
-      yield* this.#positions.get(sorted[low]!)!;
+    for (const longer of startingWith(this.#sorted, prefix)) yield* this.#positions.get(longer)!;
   }
 }
 

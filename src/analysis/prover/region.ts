@@ -9,6 +9,7 @@ import {
   type Shape,
 } from '../../patterns/outline.ts';
 import { MATCH_ANYTHING, Pattern } from '../../patterns/pattern.ts';
+import { remembered } from '../memo.ts';
 
 /** The requests whose three fields each match a pattern. A `Clause` is one. */
 export interface Region {
@@ -26,6 +27,7 @@ export const EVERY_REQUEST: Region = {
 };
 
 export const escapeGlob = (text: string): string => text.replace(/[\\*?[\]{},]/g, '\\$&');
+export const escapeRegex = (text: string): string => text.replace(/[\\.+*?()|[\]{}^$]/g, '\\$&');
 
 export const glob = (source: string): Pattern => new Pattern(source, 'glob');
 
@@ -77,12 +79,10 @@ const outlines = new WeakMap<Pattern, Outline>();
 
 /** Unlike a pattern's own shapes, these also fit the values in which a glob's two ends overlap. */
 function fullOutlineOf(pattern: Pattern): Outline {
-  let outline = outlines.get(pattern);
-  if (outline === undefined) {
+  return remembered(outlines, pattern, () => {
     const expression = pattern.expression();
-    outlines.set(pattern, (outline = expression ? outlineOf(expression) : BLANK_OUTLINE));
-  }
-  return outline;
+    return expression ? outlineOf(expression) : BLANK_OUTLINE;
+  });
 }
 
 const keys = new WeakMap<Region, string>();

@@ -2,9 +2,9 @@ import { LRUCache } from 'lru-cache';
 import type { Clause } from '../../engine/clauses.ts';
 import type { Engine } from '../../engine/engine.ts';
 import { type IdentityKind, strangerTo } from '../identities.ts';
+import { holdersOf, type Lines, type PolicyModel } from '../policy-model.ts';
 import type { Budget } from './budget.ts';
 import { isToken, type Member } from './members.ts';
-import { holdersOf, type Lines, type PolicyModel } from './model.ts';
 import { shortlist } from './region-index.ts';
 import { keyOf, mayOverlap, mayShare, type Region } from './region.ts';
 import type { Scope, Scopes } from './scopes.ts';
@@ -68,7 +68,7 @@ export class Roster {
       const clauses = this.#views.flatMap((view) =>
         lines.flatMap((set) => this.#near(model, set, view, within)),
       );
-      return holdersOf(new Set(clauses.map(({ holder }) => holder)), lines);
+      return [...holdersOf(new Set(clauses.map(({ holder }) => holder)), lines).keys()];
     });
     return [...new Set(names)];
   }
@@ -90,8 +90,8 @@ export class Roster {
     return this.#models.some(({ engine, global, projectsOf }) => {
       if (engine.tables.names.isReserved(name)) return false;
       if (engine.directGroupGrants || global.bindingsOf.has(name)) return true;
-      return (projectsOf.get(name) ?? []).some((project) =>
-        engine.policy.projects.get(project)!.bindings.some(({ member }) => member === name),
+      return (projectsOf.get(name) ?? []).some(({ bindings }) =>
+        bindings.some(({ member }) => member === name),
       );
     });
   }
@@ -110,7 +110,7 @@ export class Roster {
       const own = lines.slice(1).flatMap((set) => this.#near(model, set, view, within));
       const holders = [...inScope, ...own].map(({ holder }) => holder);
       budget.spend(10 * holders.length);
-      return holdersOf(new Set(holders), lines);
+      return [...holdersOf(new Set(holders), lines).keys()];
     });
     const forms = Array.from(new Set(names), (name) => this.formsOf(name));
     const likelier = forms.map(([first]) => first);

@@ -2,11 +2,12 @@ import { MATCH_ANYTHING, Pattern } from '../../patterns/pattern.ts';
 import { isProjectScoped, projectOfToken, RESOURCES } from '../../policy/catalogue.ts';
 import { groupBy } from '../../policy/group-by.ts';
 import type { Project } from '../../policy/model.ts';
+import { once } from '../memo.ts';
+import { type PolicyModel, rolesOf } from '../policy-model.ts';
 import { and, type Formula, inAny, not } from './formula.ts';
 import { isToken, type Member } from './members.ts';
-import { type PolicyModel, rolesOf } from './model.ts';
 import { shortlist } from './region-index.ts';
-import { glob, mayOverlap, type Region } from './region.ts';
+import { escapeRegex, glob, mayOverlap, type Region } from './region.ts';
 
 /** Requests for which the same AppProject lines join in, as far as some caller can tell. */
 export interface Scope {
@@ -22,11 +23,6 @@ type ProjectRegion = Region & { readonly project: string };
 
 const SCOPED_RESOURCES = glob(`{${[...RESOURCES.keys()].filter(isProjectScoped).join()}}`);
 const PROJECTS_RESOURCE = glob('projects');
-
-export function once<Value>(make: () => Value): () => Value {
-  let made: { value: Value } | undefined;
-  return () => (made ??= { value: make() }).value;
-}
 
 /** Splits all requests by project, for one or two policies, as coarsely as a caller allows. */
 export class Scopes {
@@ -104,7 +100,7 @@ export class Scopes {
     let regions = this.#regions.get(project);
     if (regions === undefined) {
       // A regex, because some characters cannot be written in a glob.
-      const start = `^${project.replace(/[\\.+*?()|[\]{}^$]/g, '\\$&')}`;
+      const start = `^${escapeRegex(project)}`;
       const region = (resource: Pattern, end: string): ProjectRegion => ({
         project,
         resource,
@@ -128,7 +124,9 @@ export class Scopes {
 
   #reachedBy(name: string): string[] {
     return this.#models.flatMap(({ global, projectsOf }) =>
-      [...rolesOf(name, [global]).keys()].flatMap((role) => projectsOf.get(role) ?? []),
+      [...rolesOf([name], [global]).keys()].flatMap(
+        (role) => projectsOf.get(role)?.map((project) => project.name) ?? [],
+      ),
     );
   }
 }

@@ -4,9 +4,6 @@ import { realRequest } from './readable.ts';
 import { contains, FIELDS, mayOverlap, type Region } from './region.ts';
 import { samples } from './values.ts';
 
-export { Budget } from './budget.ts';
-export { contains, escapeGlob, EVERY_REQUEST, glob, mayOverlap, type Region } from './region.ts';
-
 export type SearchResult =
   { readonly kind: 'found'; readonly witness: Check } | { readonly kind: 'none' } | Unknown;
 

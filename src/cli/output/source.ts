@@ -1,5 +1,7 @@
+import type { Severity } from '../../analysis/lint/finding.ts';
 import { BUILTIN_FILE, type PolicyLine, type SourceDocument } from '../../policy/model.ts';
 import { oneLine, type Style } from './style.ts';
+import type { Cell } from './table.ts';
 
 interface Place {
   readonly file?: string | undefined;
@@ -11,12 +13,12 @@ export function placeText({ file = '', line }: Place): string {
   return line === undefined || file === BUILTIN_FILE ? file : `${file}:${line}`;
 }
 
+export const placeCell = (place: Place, style: Style): Cell => ({ text: placeText(place), paint: style.dim });
+
 /** A policy line followed by its place, on one line. */
 export function citedLine(line: PolicyLine, style: Style): string {
   return `${oneLine(line.text)}  ${style.dim(oneLine(placeText(line)))}`;
 }
-
-export type Severity = 'error' | 'warning' | 'info';
 
 export interface Diagnostic extends Place {
   readonly severity: Severity;

@@ -8,6 +8,7 @@ import { strangerTo } from '../../analysis/identities.ts';
 import type { Semantics } from '../../engine/request.ts';
 import { groupBy } from '../../policy/group-by.ts';
 import { usageError } from '../exit.ts';
+import { placeCell } from '../output/source.ts';
 import { oneLine, type Style, styleFor } from '../output/style.ts';
 import { type Cell, tableLines } from '../output/table.ts';
 import { writeJson, writeLines } from '../output/write.ts';
@@ -15,7 +16,7 @@ import { columnsFrom } from './columns.ts';
 import type { QueryFlags } from './flags.ts';
 import { loadFor } from './load.ts';
 import { principalFrom } from './request.ts';
-import { cellText, chainText, firstFew, identityText, placeCell, scopeText, stampText } from './wording.ts';
+import { cellText, chainText, firstFew, identityText, scopeText, stampText } from './wording.ts';
 
 const MOST_PROJECTS_NAMED = 12;
 

@@ -1,8 +1,9 @@
+import type { Severity } from '../../analysis/lint/finding.ts';
 import type { SourceDocument } from '../../policy/model.ts';
 import { type Problem, quote } from '../../policy/problem.ts';
 import { EXIT, isPolicyFault } from '../exit.ts';
 import { filesNamedIn } from '../output/failed-files.ts';
-import { diagnosticLines, type Severity, sourceLineFinder } from '../output/source.ts';
+import { diagnosticLines, sourceLineFinder } from '../output/source.ts';
 import { counted, styleFor } from '../output/style.ts';
 import { writeJson, writeLines } from '../output/write.ts';
 import type { QueryFlags } from './flags.ts';

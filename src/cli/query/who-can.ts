@@ -1,13 +1,13 @@
 import type { HeldRule } from '../../analysis/access/held-rule.ts';
 import { type Denied, type Grantee, whoCan, type WhoCan } from '../../analysis/access/who-can.ts';
-import { placeText } from '../output/source.ts';
+import { placeCell, placeText } from '../output/source.ts';
 import { oneLine, type Style, styleFor } from '../output/style.ts';
 import { type Cell, tableLines } from '../output/table.ts';
 import { writeJson, writeLines } from '../output/write.ts';
 import type { QueryFlags } from './flags.ts';
 import { loadFor } from './load.ts';
 import { checkFrom } from './request.ts';
-import { chainText, checkText, firstFew, kindLabel, placeCell, sentencesOf, stampText } from './wording.ts';
+import { chainText, checkText, firstFew, kindLabel, sentencesOf, stampText } from './wording.ts';
 
 const MOST_LOOKALIKES_SHOWN = 5;
 

@@ -3,10 +3,7 @@ import type { PolicyIdentity } from '../../analysis/identities.ts';
 import type { Cell, Operation, Scope } from '../../analysis/matrix/model.ts';
 import type { Identity } from '../../engine/explanation.ts';
 import type { Check, Semantics } from '../../engine/request.ts';
-import type { PolicyLine } from '../../policy/model.ts';
-import { placeText } from '../output/source.ts';
-import { oneLine, type Style } from '../output/style.ts';
-import type { Cell as TableCell } from '../output/table.ts';
+import { oneLine } from '../output/style.ts';
 
 /** The engine's account of a difference, a sentence to a line. */
 export const sentencesOf = (text: string): string[] =>
@@ -43,11 +40,6 @@ export function cellText({ strict, argocd, argocdOnly }: Cell, semantics: Semant
 
 /** The roles on the way to a rule: `→ role:a → role:b`. */
 export const chainText = ({ chain }: HeldRule): string => chain.map(({ role }) => `→ ${role}`).join(' ');
-
-export const placeCell = (line: PolicyLine, style: Style): TableCell => ({
-  text: placeText(line),
-  paint: style.dim,
-});
 
 /** Empty for the two whose name says it all. */
 export const kindLabel = ({ kind }: PolicyIdentity): string =>

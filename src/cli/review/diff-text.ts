@@ -1,5 +1,5 @@
 import type { Change, Doubt, PolicyDiff, SettingChange } from '../../analysis/diff/result.ts';
-import { citedLine, placeText } from '../output/source.ts';
+import { citedLine, placeCell } from '../output/source.ts';
 import { oneLine, type Style } from '../output/style.ts';
 import { tableLines } from '../output/table.ts';
 import {
@@ -25,7 +25,7 @@ function* changeLines(changes: readonly Change[], style: Style): Generator<strin
     }
     const rows = lines.map((line) => [
       { text: `${EDIT_MARKS[line.edit]} ${line.text}`, paint: paints[line.edit] },
-      { text: placeText(line), paint: style.dim },
+      placeCell(line, style),
     ]);
     yield* tableLines(rows, { indent: '     ' });
     yield '';
@@ -38,7 +38,7 @@ function* settingLines(settings: readonly SettingChange[], style: Style): Genera
   const rows = settings.map((change) => [
     change.key,
     `${change.old ?? '(none)'} -> ${change.new ?? '(none)'}`,
-    { text: placeText(change.newPlace ?? change.oldPlace ?? {}), paint: style.dim },
+    placeCell(change.newPlace ?? change.oldPlace ?? {}, style),
   ]);
   yield* tableLines(rows, { indent: '  ' });
   yield '';

@@ -1,7 +1,7 @@
 import type { Counterexample, Outcome, TestReport } from '../../analysis/expectations/model.ts';
 import { MOST_COUNTEREXAMPLES } from '../../analysis/expectations/run.ts';
 import { groupBy } from '../../policy/group-by.ts';
-import { citedLine, placeText } from '../output/source.ts';
+import { citedLine, placeCell, placeText } from '../output/source.ts';
 import { counted, oneLine, type Style } from '../output/style.ts';
 import { tableLines } from '../output/table.ts';
 import { requestText, whoText } from './wording.ts';
@@ -69,7 +69,7 @@ function* coverageLines(
   yield unexercised.length === 0 ? exercised : `${exercised} None exercised:`;
   const shown = verbose ? unexercised : unexercised.slice(0, MOST_UNEXERCISED);
   yield* tableLines(
-    shown.map((line) => [line.text, { text: placeText(line), paint: style.dim }]),
+    shown.map((line) => [line.text, placeCell(line, style)]),
     { indent: '  ' },
   );
   if (shown.length < unexercised.length)

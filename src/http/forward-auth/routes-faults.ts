@@ -1,8 +1,8 @@
 import { Compile } from 'typebox/compile';
-import type { TLocalizedValidationError as SchemaFault } from 'typebox/error';
 import { problemAt, quote, type Problem } from '../../policy/problem.ts';
-import { isNull, switchText, type Node } from '../../policy/yaml/node.ts';
-import { METHODS, ROUTE_FORMS, RoutesFile } from './routes-schema.ts';
+import type { Node } from '../../policy/yaml/node.ts';
+import { type SchemaFault, schemaProblems } from '../../policy/yaml/schema.ts';
+import { METHODS, RoutesFile } from './routes-schema.ts';
 
 const validator = Compile(RoutesFile);
 
@@ -24,21 +24,10 @@ const FIXES: Readonly<Record<string, string>> = {
   public: 'Write "public: true", or leave it out and give checks.',
 };
 
-/** Scalars stay text, so that an object called 007 is not the number 7. Only two fields are not text. */
-export function valueOf(node: Node, field = ''): unknown {
-  if (node.kind === 'sequence') return node.items.map((item) => valueOf(item));
-  if (node.kind === 'mapping') {
-    return Object.fromEntries([...node.entries].map(([key, value]) => [key, valueOf(value, key)]));
-  }
-  if (node.kind === 'tagged' || isNull(node)) return null;
-  if (field === 'public') return switchText(node) === 'true';
-  return field === 'version' ? Number(node.value) : node.value;
-}
-
 /** The first few ways in which `value`, read from `document`, departs from the schema. */
-export function schemaProblems(document: Node, value: unknown): Problem[] {
+export function routesProblems(document: Node, value: unknown): Problem[] {
   if (validator.Check(value)) return [];
-  const problems = validator.Errors(value).flatMap((fault) => describe(document, fault));
+  const problems = schemaProblems(RoutesFile, document, value, describe);
   // One slip can break several rules of the schema. A misspelt field is the likeliest cause of the others.
   const byLine = new Map<number | undefined, Problem>();
   for (const problem of problems) {
@@ -47,20 +36,9 @@ export function schemaProblems(document: Node, value: unknown): Problem[] {
   return [...byLine.values()];
 }
 
-function describe(document: Node, fault: SchemaFault): Problem[] {
-  const steps = fault.instancePath.split('/').slice(1);
-  const node = steps.reduce(stepInto, document);
-  const field = steps.findLast((step) => !/^\d+$/.test(step)) ?? 'routes';
-  const problem = (message: string, fix = FIXES[field] ?? 'Remove it.'): Problem[] => [
-    problemAt(node, 'invalid-route', message, fix),
-  ];
-  if (fault.schemaPath.endsWith('/additionalProperties')) {
-    const known =
-      steps.length === 1 ? ['version', 'routes'] : steps.length > 3 ? ROUTE_FORMS[0]! : ROUTE_FIELDS;
-    const message = `There is no field ${quote(steps.at(-1)!)} here.`;
-    return [problemAt(node, 'unknown-field', message, `The fields are ${known.join(', ')}.`)];
-  }
-  if (fault.keyword === 'additionalProperties') return [];
+function describe({ error: fault, node, field = 'routes' }: SchemaFault): Problem {
+  const problem = (message: string, fix = FIXES[field] ?? 'Remove it.'): Problem =>
+    problemAt(node, 'invalid-route', message, fix);
   if (/^(?:oneOf|dependencies)$/.test(fault.keyword) || fault.schemaPath.includes('/oneOf/')) {
     return problem('A route needs exactly one way to be decided.', ONE_FORM);
   }
@@ -81,11 +59,4 @@ function describe(document: Node, fault: SchemaFault): Problem[] {
           : `${quote(field)} is empty or has the wrong shape.`,
       );
   }
-}
-
-const ROUTE_FIELDS = ['method', 'host', 'path', ...ROUTE_FORMS.flat()];
-
-export function stepInto(node: Node, step: string): Node {
-  if (node.kind === 'sequence') return node.items[Number(step)] ?? node;
-  return (node.kind === 'mapping' && node.entries.get(step)) || node;
 }

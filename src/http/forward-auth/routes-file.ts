@@ -2,10 +2,11 @@ import { InputError, problemAt, type Problem } from '../../policy/problem.ts';
 import type { Steps } from '../../policy/steps.ts';
 import { child, isNull, itemsOf, type Node } from '../../policy/yaml/node.ts';
 import { parseYaml } from '../../policy/yaml/parse.ts';
+import { nodeAt, plainValue } from '../../policy/yaml/schema.ts';
 import { parsePathPattern, parseTemplate, PatternError } from './route-pattern.ts';
 import { ANY, RouteTable, type Route, type RouteCheck } from './route-table.ts';
-import { schemaProblems, stepInto, valueOf } from './routes-faults.ts';
-import type { RouteEntry } from './routes-schema.ts';
+import { routesProblems } from './routes-faults.ts';
+import { type RouteEntry, RoutesFile } from './routes-schema.ts';
 
 /** Its YAML is parsed in one step, while requests wait. */
 const MOST_CHARACTERS = 256 * 1024;
@@ -28,8 +29,8 @@ export function* parseRoutes(text: string, file: string): Steps<RouteTable> {
     throw invalidFile(file, another.line, 'A second document starts here.', 'Keep all routes in one list.');
   }
   yield;
-  const value = valueOf(document);
-  const problems = schemaProblems(document, value);
+  const value = plainValue(document, RoutesFile);
+  const problems = routesProblems(document, value);
   if (problems.length > 0) throw new InputError(problems);
   return yield* tableOf((value as { routes: RouteEntry[] }).routes, itemsOf(child(document, 'routes')));
 }
@@ -75,9 +76,9 @@ function routeOf(entry: RouteEntry, node: Node): Route {
 }
 
 function parseField<Parsed>(parent: Node, field: string, parse: (text: string) => Parsed): Parsed {
-  const node = stepInto(parent, field);
+  const node = nodeAt(parent, [field]);
   try {
-    return parse(valueOf(node) as string);
+    return parse(plainValue(node) as string);
   } catch (error) {
     if (!(error instanceof PatternError)) throw error;
     throw new InputError([problemAt(node, 'invalid-route', error.message, error.fix)]);

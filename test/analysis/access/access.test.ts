@@ -2,8 +2,8 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { permissionsOf } from '../../../src/analysis/access/permissions.ts';
 import { whoCan } from '../../../src/analysis/access/who-can.ts';
+import { underBoth } from '../../../src/analysis/decisions.ts';
 import { asGroup, asSubject, identitiesOf } from '../../../src/analysis/identities.ts';
-import { underBoth } from '../../../src/analysis/matrix/question.ts';
 import { compile, loadPolicy } from '../../../src/index.ts';
 import { checks, policySources, principals } from '../../engine/arbitraries.ts';
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { underBoth } from '../../../src/analysis/decisions.ts';
 import { diffPolicies } from '../../../src/analysis/diff/diff.ts';
-import { allowedUnder } from '../../../src/analysis/prover/prover.ts';
 import {
   edited,
   edits,
@@ -16,7 +16,7 @@ import {
 const PRINCIPALS = everyPrincipal(2);
 
 function kindOf(semantics, before, after) {
-  const [was, is] = [allowedUnder(semantics, before), allowedUnder(semantics, after)];
+  const [was, is] = [underBoth(before)[semantics], underBoth(after)[semantics]];
   return was === is ? undefined : is ? 'gained' : 'lost';
 }
 

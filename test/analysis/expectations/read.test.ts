@@ -1,6 +1,6 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { format, resolveConfig } from 'prettier';
 import { describe, expect, it } from 'vitest';
 import { readExpectations } from '../../../src/analysis/expectations/read.ts';
 import { ExpectationsFile } from '../../../src/analysis/expectations/schema.ts';
@@ -21,10 +21,9 @@ const GET = '{ action: get, resource: logs, object: a/b }';
 const expectation = (...fields) => `expectations:\n  - ${fields.join('\n    ')}\n`;
 
 describe('an expectations file', () => {
-  it('has the published schema (run this test with --update to write it)', async () => {
-    const file = join(ROOT, 'schemas/expectations.schema.json');
-    const style = { ...(await resolveConfig(file)), parser: 'json' };
-    await expect(await format(JSON.stringify(ExpectationsFile, null, 2), style)).toMatchFileSnapshot(file);
+  it('has a published schema that is up to date', () => {
+    const published = JSON.parse(readFileSync(join(ROOT, 'schemas/expectations.schema.json'), 'utf8'));
+    expect(published, 'run "npm run schemas"').toEqual(JSON.parse(JSON.stringify(ExpectationsFile)));
   });
 
   it('multiplies lists out, keeps scalars as text, and remembers lines', () => {

@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { underBoth } from '../../../src/analysis/decisions.ts';
 import { identitiesOf } from '../../../src/analysis/identities.ts';
 import { witnessCell } from '../../../src/analysis/matrix/cell.ts';
 import { matrixLayout, projectNamesOf } from '../../../src/analysis/matrix/layout.ts';
 import { accessMatrix } from '../../../src/analysis/matrix/matrix.ts';
 import { placedSections } from '../../../src/analysis/matrix/model.ts';
-import { underBoth } from '../../../src/analysis/matrix/question.ts';
 import { compile, loadPolicy } from '../../../src/index.ts';
 import { policySources, principals } from '../../engine/arbitraries.ts';
 

@@ -1,6 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { Budget, contains, findRequest } from '../../../src/analysis/prover/search.ts';
+import { Budget } from '../../../src/analysis/prover/budget.ts';
+import { contains } from '../../../src/analysis/prover/region.ts';
+import { findRequest } from '../../../src/analysis/prover/search.ts';
 import { Pattern } from '../../../src/patterns/pattern.ts';
 
 const region = (resource, action, object, mode = 'glob') => ({

@@ -1,9 +1,8 @@
 import { formatOfName } from '../../../policy/format.ts';
 import type { Binding, Origin, Policy, Rule } from '../../../policy/model.ts';
 import { quote } from '../../../policy/problem.ts';
-import { finding, type Finding, isWritten } from '../finding.ts';
+import { type Finding, finding, isWritten, lineToPaste } from '../finding.ts';
 import { isRoleName } from '../role-graph.ts';
-import { lineOf } from '../suggest.ts';
 import type { Survey } from '../survey.ts';
 
 const PATTERN = /\*|^\^.*\$$|\{[^{},]*,[^{}]*\}/s;
@@ -52,7 +51,7 @@ function grantWithoutBinding(survey: Survey, rule: Rule): Finding | undefined {
   const project = `proj:${rule.object.split('/')[0]}:`;
   if (graph.byMember.get(subject)?.some(({ role }) => role.startsWith(project))) return undefined;
   const message = `${quote(subject)} is not a declared local account and starts no global g line, so Argo CD skips this rule if it is a group or an email address.`;
-  const fix = `Give the rule to a role, and add: ${lineOf('g', subject, 'role:NAME')}. For a local account, lint argocd-cm too.`;
+  const fix = `Give the rule to a role, and add: ${lineToPaste('g', subject, 'role:NAME')}. For a local account, lint argocd-cm too.`;
   return finding('warning', 'grant-without-binding', rule, message, fix);
 }
 

@@ -1,6 +1,6 @@
 import type { Check } from '../../../engine/request.ts';
+import { remembered } from '../../memo.ts';
 import type { Holdings } from '../holdings.ts';
-import { remembered } from '../remembered.ts';
 import { type LiveRule, RuleIndex } from '../rule-index.ts';
 import { verbNamed } from '../verbs.ts';
 import { suppliesEmail } from './names.ts';

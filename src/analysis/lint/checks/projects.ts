@@ -1,8 +1,7 @@
 import { isProjectScoped, RESOURCES } from '../../../policy/catalogue.ts';
 import type { Origin, PolicyLine, Project, ProjectRole } from '../../../policy/model.ts';
 import { quote } from '../../../policy/problem.ts';
-import { mayShare } from '../../prover/region.ts';
-import { escapeGlob, glob } from '../../prover/search.ts';
+import { escapeGlob, glob, mayShare } from '../../prover/region.ts';
 import { finding, type Finding } from '../finding.ts';
 import type { PlacedRule, Survey } from '../survey.ts';
 import { regionOf, resourcesOf } from './fields.ts';

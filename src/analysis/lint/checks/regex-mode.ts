@@ -1,8 +1,8 @@
 import { Pattern } from '../../../patterns/pattern.ts';
 import type { Origin, Rule } from '../../../policy/model.ts';
 import { quote } from '../../../policy/problem.ts';
+import { remembered } from '../../memo.ts';
 import { cite, finding, type Finding, isWritten, listed } from '../finding.ts';
-import { remembered } from '../remembered.ts';
 import type { Survey } from '../survey.ts';
 import { VERBS } from '../verbs.ts';
 import { regionOf } from './fields.ts';

@@ -1,11 +1,11 @@
 import { MAX_ROLE_DEPTH, walkChains } from '../../../engine/chains.ts';
 import { projectOfToken } from '../../../policy/catalogue.ts';
+import { closest } from '../../../policy/closest.ts';
 import type { Binding, Origin } from '../../../policy/model.ts';
 import { quote } from '../../../policy/problem.ts';
-import { cite, finding, type Finding, isWritten } from '../finding.ts';
-import { remembered } from '../remembered.ts';
+import { remembered } from '../../memo.ts';
+import { cite, finding, type Finding, isWritten, lineToPaste } from '../finding.ts';
 import { isRoleName } from '../role-graph.ts';
-import { closest, lineOf } from '../suggest.ts';
 import type { Survey } from '../survey.ts';
 
 /** Roles that are empty on purpose. */
@@ -38,7 +38,7 @@ function* undefinedRoles(survey: Survey): Generator<Finding> {
     const meant = suggest(role);
     const fix =
       member?.startsWith('role:') && !isRoleName(role)
-        ? `The member comes first: ${lineOf('g', role, member)}`
+        ? `The member comes first: ${lineToPaste('g', role, member)}`
         : meant
           ? `Write ${meant}, if that is the role meant.`
           : `Add p lines for it, or ${member === undefined ? "set policy.default to ''" : 'remove this line'}.`;
@@ -100,7 +100,7 @@ function* unboundRoles(survey: Survey): Generator<Finding> {
       'unbound-role',
       at,
       message,
-      `Bind it with ${lineOf('g', 'GROUP', role)}, or remove it.`,
+      `Bind it with ${lineToPaste('g', 'GROUP', role)}, or remove it.`,
     );
   }
 }
@@ -137,7 +137,7 @@ function* deepChains(survey: Survey): Generator<Finding> {
     reported.add(binding);
     const first = graph.byMember.get(start)![0]!;
     const message = `${quote(start)} (${cite(first)}) does not hold ${quote(binding.role)}: that is ${MAX_ROLE_DEPTH + 1} g lines away, and Argo CD follows ${MAX_ROLE_DEPTH}.`;
-    const fix = `Add: ${lineOf('g', start, binding.role)}`;
+    const fix = `Add: ${lineToPaste('g', start, binding.role)}`;
     yield finding('error', 'chain-too-deep', isWritten(binding) ? binding : first, message, fix, [first]);
   }
 }

@@ -1,8 +1,8 @@
 import { meansDeny } from '../../../engine/clauses.ts';
+import { closest } from '../../../policy/closest.ts';
 import type { Origin, PolicyLine, Rule } from '../../../policy/model.ts';
 import { quote } from '../../../policy/problem.ts';
 import { finding, type Finding } from '../finding.ts';
-import { closest } from '../suggest.ts';
 import type { Survey } from '../survey.ts';
 
 const PLACEHOLDER = new RegExp(

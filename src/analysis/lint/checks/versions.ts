@@ -1,8 +1,7 @@
 import { quote } from '../../../policy/problem.ts';
-import { finding, type Finding } from '../finding.ts';
+import { type Finding, finding, lineToPaste } from '../finding.ts';
 import type { Effect, Holdings } from '../holdings.ts';
 import type { LiveRule } from '../rule-index.ts';
-import { lineOf } from '../suggest.ts';
 import { type Verb, verbNamed } from '../verbs.ts';
 
 const [GET, SYNC, ROLLBACK] = ['get', 'sync', 'rollback'].map((action) => verbNamed('applications', action));
@@ -36,7 +35,7 @@ function missingLogs(holdings: Holdings, { rule, project }: LiveRule): Finding |
     'logs-not-granted',
     rule,
     message,
-    `If it should, add: ${lineOf('p', subject, 'logs', 'get', object, 'allow')}`,
+    `If it should, add: ${lineToPaste('p', subject, 'logs', 'get', object, 'allow')}`,
   );
 }
 
@@ -63,7 +62,7 @@ function childResources(
     'child-resources',
     live.rule,
     message,
-    `For those, add: ${lineOf('p', subject, 'applications', written, object, effect)}`,
+    `For those, add: ${lineToPaste('p', subject, 'applications', written, object, effect)}`,
   );
 }
 

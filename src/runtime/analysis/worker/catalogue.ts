@@ -1,6 +1,6 @@
 import { identitiesOf, type IdentityKind } from '../../../analysis/identities.ts';
 import { operationsOf, projectNamesOf } from '../../../analysis/matrix/layout.ts';
-import { perEngine } from '../../../analysis/matrix/per-engine.ts';
+import { perEngine } from '../../../analysis/memo.ts';
 import type { Engine } from '../../../engine/engine.ts';
 import { RESOURCES } from '../../../policy/catalogue.ts';
 import { groupBy } from '../../../policy/group-by.ts';

@@ -1,6 +1,6 @@
 import { diffPolicies } from '../../../analysis/diff/diff.ts';
 import { type Finding, lint, loadFindings, SEVERITIES, type Severity } from '../../../analysis/lint/lint.ts';
-import { perEngine } from '../../../analysis/matrix/per-engine.ts';
+import { perEngine } from '../../../analysis/memo.ts';
 import { InputError } from '../../../policy/problem.ts';
 import { ANALYSIS_LIMITS } from '../limits.ts';
 import { AnalysisError, type Candidate } from '../protocol.ts';

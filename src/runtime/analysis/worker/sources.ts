@@ -1,4 +1,4 @@
-import { perEngine } from '../../../analysis/matrix/per-engine.ts';
+import { perEngine } from '../../../analysis/memo.ts';
 import { formatOfName } from '../../../policy/format.ts';
 import { groupBy } from '../../../policy/group-by.ts';
 import type { Origin, PolicyLine, Project } from '../../../policy/model.ts';

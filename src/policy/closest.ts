@@ -14,7 +14,3 @@ export function closest(word: string, known: Iterable<string>): string | undefin
   }
   return best;
 }
-
-/** A policy line that can be pasted as it is. */
-export const lineOf = (...fields: string[]): string =>
-  fields.map((field) => (/[,"]/.test(field) ? `"${field.replaceAll('"', '""')}"` : field)).join(', ');

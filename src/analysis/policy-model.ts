@@ -1,8 +1,9 @@
-import { type Chain, walkChains } from '../../engine/chains.ts';
-import { type Clause, clausesOf, meansDeny, type PatternTable, trimmedRule } from '../../engine/clauses.ts';
-import type { Engine } from '../../engine/engine.ts';
-import { addTo, groupBy } from '../../policy/group-by.ts';
-import type { Binding, Project, RuleSet } from '../../policy/model.ts';
+import { type Chain, walkChains } from '../engine/chains.ts';
+import { type Clause, clausesOf, meansDeny, type PatternTable, trimmedRule } from '../engine/clauses.ts';
+import type { Engine } from '../engine/engine.ts';
+import { addTo, groupBy } from '../policy/group-by.ts';
+import type { Binding, Project, RuleSet } from '../policy/model.ts';
+import { perEngine, remembered } from './memo.ts';
 
 /** The lines of the global policy or of a project, by name. */
 export class Lines {
@@ -34,21 +35,26 @@ export function firstFieldsOf({ rules, bindings }: RuleSet): Set<string> {
   return names;
 }
 
-/** The names whose rules these lines give to a name. */
-export function rolesOf(name: string, lines: readonly Lines[]): Map<string, Chain> {
-  return walkChains([name], (member) => lines.flatMap(({ bindingsOf }) => bindingsOf.get(member) ?? []));
+/** The names whose rules these lines give to any of the names, those included, each with its chain. */
+export function rolesOf(names: Iterable<string>, lines: readonly Lines[]): Map<string, Chain> {
+  return walkChains(names, (member) => lines.flatMap(({ bindingsOf }) => bindingsOf.get(member) ?? []));
 }
 
-/** The names to which these lines give the rules of any of the roles, those included. */
-export function holdersOf(roles: Iterable<string>, lines: readonly Lines[]): string[] {
+/** The reverse: the names to which these lines give the rules of any of the roles. */
+export function holdersOf(roles: Iterable<string>, lines: readonly Lines[]): Map<string, Chain> {
   const into = (role: string): Binding[] => lines.flatMap(({ bindingsInto }) => bindingsInto.get(role) ?? []);
-  return [...walkChains(roles, into, 'member').keys()];
+  return walkChains(roles, into, 'member');
+}
+
+/** The names that every caller is judged under. */
+export function baselineNames({ policy: { settings } }: Engine): string[] {
+  return settings.defaultRole === '' ? [''] : ['', settings.defaultRole];
 }
 
 export function clausesHeld(name: string, lines: readonly Lines[]): Clause[] {
   const held: Clause[] = [];
   if (!lines.some((set) => set.speaksOf(name))) return held;
-  for (const role of rolesOf(name, lines).keys())
+  for (const role of rolesOf([name], lines).keys())
     for (const set of lines) for (const clause of set.clausesOf.get(role) ?? []) held.push(clause);
   return held;
 }
@@ -57,8 +63,8 @@ export function clausesHeld(name: string, lines: readonly Lines[]): Clause[] {
 export class PolicyModel {
   readonly engine: Engine;
   readonly global: Lines;
-  /** The projects in which a name starts a line. */
-  readonly projectsOf = new Map<string, string[]>();
+  /** The projects in which a name starts a line. No other changes anything for it. */
+  readonly projectsOf = new Map<string, Project[]>();
   readonly #projectLines = new Map<Project, Lines>();
   #allProjectLines: Lines | undefined;
 
@@ -66,20 +72,20 @@ export class PolicyModel {
     this.engine = engine;
     this.global = new Lines(engine.policy, engine.tables.patterns);
     for (const project of engine.policy.projects.values())
-      for (const name of firstFieldsOf(project)) addTo(this.projectsOf, name, project.name);
+      for (const name of firstFieldsOf(project)) addTo(this.projectsOf, name, project);
   }
 
   project(name: string | undefined): Project | undefined {
     return name === undefined ? undefined : this.engine.policy.projects.get(name);
   }
 
+  linesOf(project: Project): Lines {
+    return remembered(this.#projectLines, project, () => new Lines(project, this.engine.tables.patterns));
+  }
+
   /** The global lines, and the project's readable ones. */
   linesWith(project: Project | undefined): Lines[] {
-    if (project === undefined) return [this.global];
-    let lines = this.#projectLines.get(project);
-    if (lines === undefined)
-      this.#projectLines.set(project, (lines = new Lines(project, this.engine.tables.patterns)));
-    return [this.global, lines];
+    return project === undefined ? [this.global] : [this.global, this.linesOf(project)];
   }
 
   /** More than any one request sees. */
@@ -96,10 +102,4 @@ export class PolicyModel {
   }
 }
 
-const models = new WeakMap<Engine, PolicyModel>();
-
-export function modelOf(engine: Engine): PolicyModel {
-  let model = models.get(engine);
-  if (model === undefined) models.set(engine, (model = new PolicyModel(engine)));
-  return model;
-}
+export const modelOf = perEngine((engine) => new PolicyModel(engine));
