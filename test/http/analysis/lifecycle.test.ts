@@ -55,6 +55,7 @@ it('says so when the lint of the live policy fails, and still decides', async ()
 it('lets a large batch in while large candidates are held up', async () => {
   const { app, service, http, post } = await startService();
   const { runner } = analystOf(app, service);
+  await settledLint(http);
   await http.get('/v1/lint').expect(200);
   process.kill(runner.workerPid, 'SIGSTOP');
   const run = vi.spyOn(runner, 'run');
