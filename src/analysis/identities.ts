@@ -2,6 +2,7 @@ import { meansDeny, trimmedRule } from '../engine/clauses.ts';
 import type { Engine } from '../engine/engine.ts';
 import { projectOfToken } from '../policy/catalogue.ts';
 import type { Policy } from '../policy/model.ts';
+import { finish, forEachInSteps, type Steps } from '../policy/steps.ts';
 import { perEngine } from './memo.ts';
 
 /** In the order that reports list them. */
@@ -50,7 +51,7 @@ export const asGroup = (name: string, stranger: string): NamedPrincipal => ({
 });
 
 /** How a policy uses its names. */
-export interface NameUses {
+interface NameUses {
   /** Subjects of `p` lines, those of miswritten denies also as trimmed. */
   readonly holders: ReadonlySet<string>;
   readonly globalMembers: ReadonlySet<string>;
@@ -59,20 +60,21 @@ export interface NameUses {
   readonly roles: ReadonlySet<string>;
 }
 
-export function nameUsesOf(policy: Policy): NameUses {
+function* nameUsesOf(policy: Policy): Steps<NameUses> {
   const holders = new Set<string>();
   const globalMembers = new Set<string>();
   const projectMembers = new Set<string>();
   const roles = new Set([policy.settings.defaultRole]);
   for (const set of [policy, ...policy.projects.values()]) {
-    for (const rule of set.rules) {
+    yield* forEachInSteps(set.rules, (rule) => {
       holders.add(rule.subject);
       if (meansDeny(rule)) holders.add(trimmedRule(rule).subject);
-    }
-    for (const { member, role } of set.bindings) {
+    });
+    yield* forEachInSteps(set.bindings, ({ member, role }) => {
       (set === policy ? globalMembers : projectMembers).add(member);
       roles.add(role);
-    }
+    });
+    yield;
   }
   return { holders, globalMembers, projectMembers, roles };
 }
@@ -81,9 +83,17 @@ export function nameUsesOf(policy: Policy): NameUses {
 export const identitiesOf: (engine: Engine) => readonly PolicyIdentity[] = perEngine(listIdentities);
 
 function listIdentities(engine: Engine): PolicyIdentity[] {
+  const identities = finish(gatherIdentities(engine));
+  return IDENTITY_KINDS.flatMap((kind) =>
+    identities.filter((identity) => identity.kind === kind).sort((a, b) => (a.name < b.name ? -1 : 1)),
+  );
+}
+
+/** The same in no order, and in steps, for a server that has other requests to answer. */
+export function* gatherIdentities(engine: Engine): Steps<PolicyIdentity[]> {
   const { policy, tables, directGroupGrants } = engine;
   const { accounts, anonymousEnabled, defaultRole } = policy.settings;
-  const { holders, globalMembers, projectMembers, roles } = nameUsesOf(policy);
+  const { holders, globalMembers, projectMembers, roles } = yield* nameUsesOf(policy);
 
   const kindAsSubject = (name: string): IdentityKind | undefined => {
     if (accounts.has(name)) return 'account';
@@ -100,14 +110,15 @@ function listIdentities(engine: Engine): PolicyIdentity[] {
   ];
   if (anonymousEnabled)
     identities.push({ kind: 'anonymous', name: 'anonymous', principal: { anonymous: true } });
-  const names = new Set([...tables.names.texts, ...holders, ...accounts.keys(), defaultRole]);
+  const names = new Set([...accounts.keys(), defaultRole]);
+  for (const more of [tables.names.texts, holders]) yield* forEachInSteps(more, (name) => names.add(name));
   names.delete('');
-  for (const name of [...names].sort()) {
+  yield* forEachInSteps(names, (name) => {
     const kind = kindAsSubject(name);
     if (kind !== undefined) identities.push({ kind, name, principal: asSubject(name) });
     // An AppProject lists groups, whatever they are called.
     if (kind === undefined || projectMembers.has(name))
       identities.push({ kind: 'group', name, principal: asGroup(name, stranger) });
-  }
-  return IDENTITY_KINDS.flatMap((kind) => identities.filter((identity) => identity.kind === kind));
+  });
+  return identities;
 }

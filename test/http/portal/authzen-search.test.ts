@@ -1,6 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { compile } from '../../../src/engine/compile.ts';
+import { knownSubjects } from '../../../src/http/portal/authzen/inventory.ts';
+import { finish } from '../../../src/policy/steps.ts';
+import { load } from '../../policy/samples.ts';
 import { EXAMPLES } from '../../support/scratch.ts';
 import { startService, TEAM_POLICY } from '../../support/service.ts';
 import { application, authzenOn, decisionsOf, namesOf, user } from './authzen-support.ts';
@@ -165,4 +169,19 @@ describe('a page token', () => {
       'shop/a',
     ]);
   });
+});
+
+it("gathers a revision's subjects without reading all of its rules in one step", () => {
+  const lines = Array.from({ length: 5000 }, (_, user) => `p, user-${user}, applications, get, */*, allow`);
+  const engine = compile(load({ 'p.csv': lines.join('\n') }));
+  let reads = 0;
+  for (const rule of engine.policy.rules) {
+    const { subject } = rule;
+    Object.defineProperty(rule, 'subject', { get: () => (reads++, subject) });
+  }
+  const steps = knownSubjects(engine, 'user');
+  steps.next();
+  expect(reads).toBeGreaterThan(0);
+  expect(reads).toBeLessThan(1000);
+  expect(finish(steps)).toHaveLength(5001);
 });

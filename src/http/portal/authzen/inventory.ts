@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { identitiesOf, type IdentityKind } from '../../../analysis/identities.ts';
+import { gatherIdentities, type IdentityKind } from '../../../analysis/identities.ts';
 import { applicationObject, OperationError } from '../../../analysis/operations/objects.ts';
 import { perEngine } from '../../../analysis/matrix/per-engine.ts';
 import type { Engine } from '../../../engine/engine.ts';
@@ -39,12 +39,19 @@ function* remembered(
 export function* knownSubjects(engine: Engine, type: string): Steps<readonly string[]> {
   const kinds = KINDS_BY_TYPE.get(type);
   if (kinds === undefined) return [];
-  return yield* remembered(engine, `subject ${type}`, (names) =>
-    forEachInSteps(identitiesOf(engine), ({ kind, name }) => {
-      const onlyInProjects = kind === 'group' && engine.tables.names.globalBindingsOf(name).length === 0;
-      if (kinds.includes(kind) && !(type === 'user' && onlyInProjects)) names.add(name);
-    }),
-  );
+  return yield* remembered(engine, `subject ${type}`, (names) => addSubjects(engine, type, kinds, names));
+}
+
+function* addSubjects(
+  engine: Engine,
+  type: string,
+  kinds: readonly IdentityKind[],
+  names: Set<string>,
+): Steps<void> {
+  yield* forEachInSteps(yield* gatherIdentities(engine), ({ kind, name }) => {
+    const onlyInProjects = kind === 'group' && engine.tables.names.globalBindingsOf(name).length === 0;
+    if (kinds.includes(kind) && !(type === 'user' && onlyInProjects)) names.add(name);
+  });
 }
 
 export function knownObjects(
