@@ -1,5 +1,6 @@
 import type { Severity } from '../../analysis/lint/finding.ts';
-import { BUILTIN_FILE, type PolicyLine, type SourceDocument } from '../../policy/model.ts';
+import type { PolicyLine, SourceDocument } from '../../policy/model.ts';
+import { placeOf } from '../../policy/problem.ts';
 import { oneLine, type Style } from './style.ts';
 import type { Cell } from './table.ts';
 
@@ -10,7 +11,7 @@ interface Place {
 
 /** `file:line`, which editors and terminals can open. Not yet safe to print. */
 export function placeText({ file = '', line }: Place): string {
-  return line === undefined || file === BUILTIN_FILE ? file : `${file}:${line}`;
+  return line === undefined ? file : placeOf({ file, line });
 }
 
 export const placeCell = (place: Place, style: Style): Cell => ({ text: placeText(place), paint: style.dim });
