@@ -56,7 +56,9 @@ export function hooksFor(
     onRequest(request, reply, done) {
       request.startedAt = performance.now();
       if (request.raw.headers[REQUEST_ID] !== undefined) void reply.header(REQUEST_ID, request.id);
-      done(overload.admit(request, reply, open) ?? guard(request.raw));
+      const refusal = overload.admit(request, reply, open);
+      if (refusal) overload.refuse(request, refusal, done);
+      else done(guard(request.raw));
     },
     // Writing a turn's responses together, not between its decisions, keeps the processor's caches warm
     // and wakes each caller once. A lone request waits for nothing.

@@ -1,5 +1,5 @@
 /** The longest that a turn is drawn out. */
-const MOST_EXTENSION_MS = 10;
+const MOST_EXTENSION_MS = 25;
 
 let waiting: (() => void)[] = [];
 let extensionWanted = false;

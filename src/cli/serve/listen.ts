@@ -44,7 +44,7 @@ export async function listen(
 ): Promise<{ url: string; port: number }> {
   const host = isIPv6(address) ? `[${address}]` : address;
   try {
-    await app.listen({ host: address, port: flags.port });
+    await app.listen({ host: address, port: flags.port, backlog: app.overload.capacity.connections });
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
     throw usageError(`Cannot listen on ${host}:${flags.port} (${code}).`, 'Choose another --host or --port.');

@@ -18,6 +18,8 @@ export class Connection {
   /** Whether a body is still arriving. */
   uploading = false;
   surplus = false;
+  /** When its caller was last told that it may try again. */
+  retryAt = 0;
   /** Sweeps since the last answer. */
   quietSweeps = 0;
   #readAtSweep = 0;

@@ -20,9 +20,11 @@ declare module 'fastify' {
   }
 }
 
+const RETRY_MS = 1000;
+
 function overloaded(cause: string): HttpProblem {
   return new HttpProblem(503, 'overloaded', `${cause} Try again in a second.`, {
-    headers: { 'retry-after': '1' },
+    headers: { 'retry-after': String(RETRY_MS / 1000) },
   });
 }
 
@@ -88,6 +90,23 @@ export class Overload {
     return this.#turns.isExcess(request.startedAt) || wouldQueueTooLong(request)
       ? this.shed('busy')
       : undefined;
+  }
+
+  /**
+   * Refuses a request that `admit` turned away. A caller that retries sooner than it was told waits for its
+   * next refusal, or refusing it again and again would leave no time for anything else.
+   */
+  refuse(
+    { link, raw, startedAt }: FastifyRequest,
+    problem: HttpProblem,
+    done: (problem: HttpProblem) => void,
+  ): void {
+    if (problem !== REFUSALS.busy) return done(problem);
+    const early = Math.min(link.retryAt - startedAt, RETRY_MS);
+    link.retryAt = startedAt + Math.max(early, 0) + RETRY_MS;
+    if (early <= 0) return done(problem);
+    raw.resume();
+    setTimeout(done, early, problem);
   }
 
   /** Gives the reason not to send a large answer, if there is one. Otherwise the request counts as answered. */

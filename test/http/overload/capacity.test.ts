@@ -1,10 +1,11 @@
 import { once } from 'node:events';
-import { setImmediate as nextTurn } from 'node:timers/promises';
-import { expect, it } from 'vitest';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import { expect, it, onTestFinished } from 'vitest';
 import { CAPACITY } from '../../../src/http/overload/capacity.ts';
 import { answerBytes } from '../../../src/http/overload/large-answer.ts';
 import { TurnGauge } from '../../../src/http/overload/turn-gauge.ts';
 import { finish } from '../../../src/policy/steps.ts';
+import { inSlices } from '../../../src/runtime/slices.ts';
 import { startService } from '../../support/service.ts';
 import { ALLOWED, expectShed, head, metric, MIB, openSocket, rawPost, until } from './support.ts';
 
@@ -61,4 +62,29 @@ it.each([0, 1, 256, 257, 1000])('writes an answer with lists of %i as JSON.strin
   const list = Array.from({ length }, (_, index) => `é"${index}`);
   const answer = { absent: undefined, revision: 'r', list, again: list };
   expect(finish(answerBytes(answer)).toString()).toBe(JSON.stringify(answer));
+});
+
+it('sheds behind a long queue, and makes a caller that retries at once wait', async () => {
+  const { url, http, post } = await startService();
+  let busy = true;
+  function* slowJob() {
+    if (busy) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
+    yield;
+  }
+  const jobs = Array.from({ length: 20_000 }, () => inSlices(slowJob()));
+  onTestFinished(async () => {
+    busy = false;
+    await Promise.all(jobs);
+  });
+  await sleep(300);
+  const request = rawPost('/v1/enforce', { ...ALLOWED, object: 'x'.repeat(3000) });
+  const { socket, statuses } = await openSocket(url, request);
+  const start = performance.now();
+  await until(() => statuses().length === 1);
+  socket.write(request);
+  await until(() => statuses().length === 2);
+  expect(statuses()).toEqual([503, 503]);
+  expect(performance.now() - start).toBeGreaterThan(900);
+  await post('/v1/enforce', ALLOWED).expect(200);
+  expect(await metric(http, 'shed_requests_total{reason="busy"}')).toBe(2);
 });
