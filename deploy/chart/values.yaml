@@ -53,7 +53,8 @@ resources:
     memory: 256Mi
   # No CPU limit, because throttling shows up as latency.
   limits:
-    memory: 512Mi
+    # Leaves room for the analysis worker beside a policy of 100,000 rules.
+    memory: 1Gi
 
 service:
   type: ClusterIP

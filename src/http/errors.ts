@@ -19,7 +19,7 @@ export function problemOf(error: unknown, request: FastifyRequest, service: Serv
     return new HttpProblem(
       413,
       'body-too-large',
-      `The body is over ${LIMITS.bodyBytes} bytes. Split the call.`,
+      `The body is over ${request.routeOptions.bodyLimit} bytes. Split the call.`,
     );
   }
   if (statusCode === 415) {

@@ -1,4 +1,3 @@
-import type { FastifyError } from 'fastify';
 import type { Scope } from '../../analysis/matrix/model.ts';
 import type { Principal, TokenFault } from '../../engine/request.ts';
 import { ANALYSIS_LIMITS } from '../../runtime/analysis/limits.ts';
@@ -6,7 +5,7 @@ import type { Columns } from '../../runtime/analysis/protocol.ts';
 import type { Snapshot } from '../../runtime/snapshot.ts';
 import { callerOf } from '../callers.ts';
 import { callerOfToken } from '../end-user.ts';
-import { badField, HttpProblem, type FieldPath } from '../problem.ts';
+import { badField, type FieldPath } from '../problem.ts';
 import type { PrincipalFields } from '../schemas/request.ts';
 import { snapshotOf, type RouteModule, type Service } from '../service.ts';
 import { analystOf } from './analyst.ts';
@@ -44,17 +43,7 @@ const CELL = {
 };
 
 /** A question waits in the queue, and goes to the worker in one message. */
-const SMALL_BODY = {
-  bodyLimit: ANALYSIS_LIMITS.questionBytes,
-  errorHandler(error: FastifyError): never {
-    if (error.statusCode !== 413) throw error;
-    throw new HttpProblem(
-      413,
-      'body-too-large',
-      `The body is over ${SMALL_BODY.bodyLimit} bytes. Split the call.`,
-    );
-  },
-};
+const SMALL_BODY = { bodyLimit: ANALYSIS_LIMITS.questionBytes };
 
 function scopeOf({ kind, name }: schemas.Scope, path: FieldPath): Scope {
   if (kind === 'global' || kind === 'other-projects') {
