@@ -1,5 +1,17 @@
-/** A header that starts `{"` or `{ ` in base64url, a payload, and a signature if there is one. */
-const JWT = /\be(?:yJ|yA|wo|w0)[\w-]{8,}\.[\w-]{8,}(?:\.[\w-]*)?/;
+import { decodeProtectedHeader } from 'jose/decode/protected_header';
 
-/** The first JWT in a text, which may be a whole header or cookie. */
-export const jwtIn = (text: string): string | undefined => JWT.exec(text)?.[0];
+/** Base64url that starts with `{`, then the other parts. */
+const CANDIDATE = /(?<![\w-])e[yw][\w-]+\.[\w.-]+/g;
+
+/** A name such as `ewok-team.example` has the shape of a token, but no header. */
+function hasHeader(candidate: string): boolean {
+  try {
+    return 'alg' in decodeProtectedHeader(`${candidate.split('.')[0]}..`);
+  } catch {
+    return false;
+  }
+}
+
+/** The first JWT in a text, which may be a whole header or cookie, or wrapped by a terminal. */
+export const jwtIn = (text: string): string | undefined =>
+  [text.replace(/\r?\n/g, ''), text].flatMap((form) => form.match(CANDIDATE) ?? []).find(hasHeader);

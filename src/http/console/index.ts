@@ -32,8 +32,9 @@ export const consoleRoutes: RouteModule = (app, service) => {
       immutable: true,
       maxAge: '1y',
     });
+    // npm gives every file the same date, so after an upgrade a validator would pass the old page as current.
     files.get('/', { schema: { hide: true } }, (_request, reply) =>
-      reply.sendFile('index.html', BUILT, { immutable: false, maxAge: 0 }),
+      reply.sendFile('index.html', BUILT, { immutable: false, maxAge: 0, etag: false, lastModified: false }),
     );
   });
 };

@@ -10,7 +10,7 @@ import { Card, PagedList } from '../../components/layout.tsx';
 import { CitedLine, Place } from '../../components/policy-line.tsx';
 import { RequestText, UnusualRequest } from '../../components/request-fields.tsx';
 import { Answered, Notice } from '../../components/states.tsx';
-import { oneLine } from '../../components/text.ts';
+import { capitalised, oneLine } from '../../components/text.ts';
 import { PathDiagram } from './path-diagram.tsx';
 import { pathsOf, stepsIn } from './paths.ts';
 
@@ -31,7 +31,7 @@ function Verdict({ allowed, reason, summary, checked, project, semantics, revisi
           <h2>{allowed ? 'Allowed' : 'Refused'}</h2>
           <RequestText {...checked} />
         </div>
-        <p>{oneLine(summary)}</p>
+        <p>{capitalised(oneLine(summary).replace(/^(?:Allowed|Refused): /, ''))}</p>
         <p class="hint">
           {reason} · {project !== undefined && `with the rules of project ${oneLine(project)} · `}
           {semantics} semantics · revision {revision.slice(0, 8)}

@@ -32,9 +32,7 @@ export function requestIn(params: URLSearchParams): AccessRequest | undefined {
 export function decodedClaims(text: string): string | undefined {
   const token = text.trimStart().startsWith('{') ? undefined : jwtIn(text);
   try {
-    return (
-      token && JSON.stringify(decodeJwt(token.split('.').length === 2 ? `${token}.` : token), undefined, 2)
-    );
+    return token && JSON.stringify(decodeJwt(`.${token.split('.')[1]}.`), undefined, 2);
   } catch {
     return undefined;
   }

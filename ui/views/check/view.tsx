@@ -32,10 +32,9 @@ function Suggestions(): VNode {
 
 export function CheckView({ params }: { params: URLSearchParams }): VNode {
   const { scopes } = usePolicy().settings;
-  // Claims stay here, and are used for as long as the address is the one that they came to.
+  // The address does not hold claims. They stay here, and are used for as long as it is the one they came to.
   const [submitted, setSubmitted] = useState<{ request: AccessRequest; hash: string }>();
-  const hasClaims = submitted?.hash === location.hash && 'claims' in submitted.request;
-  const request = hasClaims ? submitted.request : requestIn(params);
+  const request = submitted?.hash === location.hash ? submitted.request : requestIn(params);
 
   function ask(next: AccessRequest): void {
     go(checkHref(next, scopes));
@@ -52,7 +51,7 @@ export function CheckView({ params }: { params: URLSearchParams }): VNode {
         {request ? (
           <Explanation request={request} />
         ) : (
-          <div class="card">
+          <div class="card unasked">
             <Empty icon="shield" title="Who wants to do what?">
               <p>Enter a subject and its groups, or paste claims, then choose a request.</p>
               <Suggestions />

@@ -17,6 +17,9 @@ interface HeadingsProps {
 export function ColumnHeadings({ geometry, range, marked }: HeadingsProps): VNode {
   const { cellWidth, scopes, resources, columns } = geometry;
   const isUpright = cellWidth >= UPRIGHT_WIDTH;
+  const scopesInView = overlapping(scopes, range);
+  const edgeAt = ({ start }: Span): string | false =>
+    start > 0 && (scopesInView.some((scope) => scope.start === start) ? 'strong-edge' : 'edge');
   const place = ({ start, length }: Span): CSSProperties => ({
     left: `calc(var(--names) + ${start * cellWidth}px)`,
     width: `${length * cellWidth}px`,
@@ -26,10 +29,10 @@ export function ColumnHeadings({ geometry, range, marked }: HeadingsProps): VNod
       <div class="corner" role="columnheader" aria-colindex={1}>
         Identity
       </div>
-      {overlapping(scopes, range).map((span) => (
+      {scopesInView.map((span) => (
         <div
           key={`scope ${span.start}`}
-          class={classes('scope', !('name' in span.scope) && 'muted')}
+          class={classes('scope', edgeAt(span), !('name' in span.scope) && 'muted')}
           style={place(span)}
           aria-hidden="true"
         >
@@ -39,7 +42,7 @@ export function ColumnHeadings({ geometry, range, marked }: HeadingsProps): VNod
       {overlapping(resources, range).map((span) => (
         <div
           key={`resource ${span.start}`}
-          class={classes('resource', scopes.some(({ start }) => start === span.start) && 'first')}
+          class={classes('resource', edgeAt(span))}
           style={place(span)}
           aria-hidden="true"
         >

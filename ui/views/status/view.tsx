@@ -6,6 +6,7 @@ import { Card, PagedList, PageHead } from '../../components/layout.tsx';
 import { Diagnostic, Place } from '../../components/policy-line.tsx';
 import { Notice } from '../../components/states.tsx';
 import { counted, numberText, oneLine } from '../../components/text.ts';
+import { LintSummary } from './lint-summary.tsx';
 import { Settings } from './settings.tsx';
 import { TrafficCharts } from './traffic-charts.tsx';
 
@@ -77,7 +78,7 @@ export function StatusView(): VNode {
         <Tile label="Revision" note={`Loaded ${timeText(loadedAt)}`}>
           <code>{revision}</code>
         </Tile>
-        <Tile label="Rules" note="p lines">
+        <Tile label="Rules" note="p lines, built-ins included">
           {numberText(counts.rules)}
         </Tile>
         <Tile label="Role bindings" note="g lines and project groups">
@@ -104,10 +105,9 @@ export function StatusView(): VNode {
               )}
             </PagedList>
           </Card>
+          <LintSummary />
           <Card title="Load warnings" aside={warnings.length > 0 && numberText(warnings.length)}>
-            {warnings.length === 0 && (
-              <p class="padded muted">None. Everything in the sources was understood.</p>
-            )}
+            {warnings.length === 0 && <p class="padded muted">None.</p>}
             <Problems problems={warnings} severity="warning" />
           </Card>
         </div>

@@ -23,7 +23,7 @@ import { findingNotes } from './finding-notes.ts';
 export interface EditorOptions {
   readonly label: string;
   readonly text: string;
-  /** The number that the real file has for the text's first line. */
+  /** The number that the real file has for the text's first line. Findings and `goTo` count from it. */
   readonly firstLine: number;
   readonly onChange: (text: string) => void;
 }
@@ -70,6 +70,8 @@ export function createEditor(
     findingNotes,
     EDITOR_THEME,
     EditorView.lineWrapping,
+    // Room under the cursor for the notes that will come.
+    EditorView.scrollMargins.of(() => ({ bottom: 100 })),
     EditorView.contentAttributes.of({ 'aria-label': label, tabindex: '0' }),
     EditorView.updateListener.of(({ docChanged, transactions, state }) => {
       if (docChanged && !transactions.some((one) => one.annotation(fromOutside)))
@@ -77,7 +79,8 @@ export function createEditor(
     }),
   ];
   const view = new EditorView({ root, parent: root, state: EditorState.create({ doc: text, extensions }) });
-  const lineAt = (line: number) => view.state.doc.line(Math.max(1, Math.min(line, view.state.doc.lines)));
+  const lineAt = (line: number) =>
+    view.state.doc.line(Math.max(1, Math.min(line - firstLine + 1, view.state.doc.lines)));
 
   return {
     setText(next) {

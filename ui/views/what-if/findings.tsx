@@ -3,10 +3,10 @@ import { SEVERITIES } from '../../../src/analysis/lint/finding.ts';
 import type { Finding, LintAnswer } from '../../../src/http/analysis/schemas.ts';
 import { PagedList } from '../../components/layout.tsx';
 import { Diagnostic, Place } from '../../components/policy-line.tsx';
-import { firstLineOf, type Source, sourceAt } from '../../components/source-places.ts';
+import { type Source, sourceAt } from '../../components/source-places.ts';
 import { Empty, Notice } from '../../components/states.tsx';
 
-/** A place in an editable source's own text. */
+/** A line as the editor numbers it. */
 export interface Target {
   readonly name: string;
   readonly line: number;
@@ -15,7 +15,7 @@ export interface Target {
 interface FindingsProps {
   readonly lint: LintAnswer;
   readonly sources: readonly Source[];
-  /** The sources that were sent. Their findings count lines in the text, and the others' in the real file. */
+  /** The sources that were sent. Their findings carry the source's name, and the others' that of the real file. */
   readonly sent: readonly string[];
   readonly onOpen: (target: Target) => void;
 }
@@ -30,12 +30,11 @@ function FindingPlace({
   const isSent = sent.includes(file);
   const source = isSent ? sources.find(({ name }) => name === file) : sourceAt(sources, { file, line });
   if (!source) return <Place {...finding} />;
-  const shift = firstLineOf(source) - 1;
-  const inText = isSent ? line : source.kind === 'lines' ? line - shift : 1;
-  const shown =
-    isSent && source.kind === 'lines' ? { file: source.origin?.file ?? file, line: line + shift } : finding;
+  // An AppProject's text is rebuilt, so a line of its real file says nothing about a place in it.
+  const target = { name: source.name, line: isSent || source.kind === 'lines' ? line : 1 };
+  const shown = source.kind === 'lines' ? { file: source.origin?.file ?? file, line } : finding;
   return (
-    <button type="button" class="link" onClick={() => onOpen({ name: source.name, line: inText })}>
+    <button type="button" class="link" onClick={() => onOpen(target)}>
       <Place {...shown} />
     </button>
   );

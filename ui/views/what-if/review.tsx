@@ -18,13 +18,14 @@ interface ReviewProps {
   /** Absent while nothing is edited. */
   readonly candidate?: Candidate;
   readonly isTyping: boolean;
+  readonly firstTab: 'changes' | 'findings';
   readonly lint: Query<Linted>;
   readonly sources: readonly Source[];
   readonly onOpen: (target: Target) => void;
 }
 
-export function Review({ candidate, isTyping, lint, sources, onOpen }: ReviewProps): VNode {
-  const [tab, setTab] = useState<'changes' | 'findings'>('changes');
+export function Review({ candidate, isTyping, firstTab, lint, sources, onOpen }: ReviewProps): VNode {
+  const [tab, setTab] = useState(firstTab);
   const diff = useQuery(candidate, api.diff);
   const doesNotLoad = diff.error instanceof ApiError && diff.error.code === 'candidate-does-not-load';
   const counts = lint.answer && Object.values(lint.answer.counts).reduce((sum, count) => sum + count);

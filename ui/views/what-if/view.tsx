@@ -26,7 +26,7 @@ export function WhatIfView({ params }: { params: URLSearchParams }): VNode {
         </button>
       </PageHead>
       <Answered query={useSources()} what="the sources">
-        {({ sources }) => <Workbench live={sources} wanted={params.get('source')} />}
+        {({ sources }) => <Workbench live={sources} params={params} />}
       </Answered>
     </div>
   );

@@ -24,7 +24,13 @@ async function lintOf(candidate: Candidate, signal: AbortSignal): Promise<Linted
   return { ...(await api.lint(candidate, signal)), sent: candidate.files.map(({ name }) => name) };
 }
 
-export function Workbench({ live, wanted }: { live: readonly Source[]; wanted: string | null }): VNode {
+/** Blank lines in front make every message count lines as the real file and the editor do. */
+function fileOf(sources: readonly Source[], name: string, text: string): Candidate['files'][number] {
+  const source = sources.find((one) => one.name === name);
+  return { name, text: '\n'.repeat(source ? firstLineOf(source) - 1 : 0) + text };
+}
+
+export function Workbench({ live, params }: { live: readonly Source[]; params: URLSearchParams }): VNode {
   const current = useStore(edits);
   // An edit stays within reach even after a reload has removed its source.
   const sources = useMemo(() => {
@@ -33,7 +39,9 @@ export function Workbench({ live, wanted }: { live: readonly Source[]; wanted: s
     );
     return [...live, ...added.map((name): Source => ({ name, kind: 'lines', bytes: 0 }))];
   }, [live, [...current.keys()].join('\n')]);
-  const source = sources.find(({ name }) => name === wanted) ?? sources.find(({ kind }) => kind === 'lines')!;
+  const source =
+    sources.find(({ name }) => name === params.get('source')) ??
+    sources.find(({ kind }) => kind === 'lines')!;
   const { name } = source;
   const isLive = live.includes(source);
   const original = useSource(isLive ? name : undefined);
@@ -43,9 +51,9 @@ export function Workbench({ live, wanted }: { live: readonly Source[]; wanted: s
 
   const settled = useSettled(current, TYPING_MS);
   const isTyping = settled !== current;
-  const files = [...settled].map(([file, one]) => ({ name: file, text: one.text }));
-  // The open source is sent even unedited, so that its findings count lines as the editor does.
-  const open = settled.has(name) || !liveText ? [] : [{ name, text: liveText }];
+  const files = [...settled].map(([file, one]) => fileOf(sources, file, one.text));
+  // The open source is sent even unedited, so that its findings come under its name.
+  const open = settled.has(name) || !liveText ? [] : [fileOf(sources, name, liveText)];
   const lint = useQuery(
     text === undefined ? undefined : { base: 'live' as const, files: [...files, ...open] },
     lintOf,
@@ -104,6 +112,7 @@ export function Workbench({ live, wanted }: { live: readonly Source[]; wanted: s
       <Review
         candidate={files.length > 0 ? { base: 'live', files } : undefined}
         isTyping={isTyping}
+        firstTab={params.get('tab') === 'findings' ? 'findings' : 'changes'}
         lint={lint}
         sources={sources}
         onOpen={(next) => show(next.name, next.line)}
