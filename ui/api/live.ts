@@ -8,9 +8,14 @@ import { api } from './routes.ts';
 
 const PAUSE_MS = 1500;
 
+export interface LivePolicy extends PolicyStatus {
+  /** Changes at each reload, even one that only moves lines, but not as replicas take turns to answer. */
+  readonly stamp: string;
+}
+
 export interface Live {
   /** The last that was heard, which outlasts a lost connection but not a refused token. */
-  readonly policy?: PolicyStatus;
+  readonly policy?: LivePolicy;
   readonly error?: ApiError;
 }
 
@@ -20,11 +25,13 @@ export function useLive(): Live {
   const [live, setLive] = useState<Live>({});
   useEffect(() => {
     let heard = '';
+    const loads = new Set<string>();
     return poll(PAUSE_MS, async (signal, isStopped) => {
       try {
         const policy = await api.policy({ signal });
         const text = JSON.stringify(policy);
-        if (text !== heard) setLive({ policy });
+        loads.add(policy.loadedAt);
+        if (text !== heard) setLive({ policy: { ...policy, stamp: `${policy.revision} ${loads.size}` } });
         heard = text;
       } catch (thrown) {
         if (isStopped()) return;
@@ -37,7 +44,7 @@ export function useLive(): Live {
   return live;
 }
 
-export const PolicyContext = createContext<PolicyStatus>(undefined!);
+export const PolicyContext = createContext<LivePolicy>(undefined!);
 
 /** Views are shown only once there is a policy. */
-export const usePolicy = (): PolicyStatus => useContext(PolicyContext);
+export const usePolicy = (): LivePolicy => useContext(PolicyContext);

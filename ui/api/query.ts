@@ -14,10 +14,10 @@ export function useQuery<Question, Answer>(
   question: Question | undefined,
   ask: (question: Question, signal: AbortSignal) => Promise<Answer>,
 ): Query<Answer> {
-  const { revision, loadedAt } = usePolicy();
+  const { stamp } = usePolicy();
   const [attempt, setAttempt] = useState(0);
   const [last, setLast] = useState<{ key?: string; answer?: Answer; error?: Error }>({});
-  const key = JSON.stringify([question, revision, loadedAt, attempt]);
+  const key = JSON.stringify([question, stamp, attempt]);
   useEffect(() => {
     if (question === undefined) return setLast({});
     const asking = new AbortController();

@@ -4,20 +4,18 @@ import { usePolicy } from './live.ts';
 import { type Query, useQuery, useSettled } from './query.ts';
 import { api } from './routes.ts';
 
-// What several components read is fetched once for each revision.
+// What several components read is fetched once after each reload.
 
 const NEVER = new AbortController().signal;
-let kept = { revision: '', answers: new Map<string, Promise<unknown>>() };
+let kept = { stamp: '', answers: new Map<string, Promise<unknown>>() };
 
 function useShared<Answer>(
   key: string | undefined,
   ask: (signal: AbortSignal) => Promise<Answer>,
 ): Query<Answer> {
-  const { revision, loadedAt } = usePolicy();
-  // Lines can move in their files with no change of revision.
-  const stamp = revision + loadedAt;
+  const { stamp } = usePolicy();
   return useQuery(key, (name) => {
-    if (kept.revision !== stamp) kept = { revision: stamp, answers: new Map() };
+    if (kept.stamp !== stamp) kept = { stamp, answers: new Map() };
     const { answers } = kept;
     if (!answers.has(name)) {
       const answer = ask(NEVER);

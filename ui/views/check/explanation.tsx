@@ -70,10 +70,7 @@ export function Explanation({ request }: { request: AccessRequest }): VNode {
         <>
           <Verdict {...answer} />
           {answer.difference && (
-            <Notice
-              tone="warn"
-              title={answer.allowed ? 'Strict would refuse this.' : 'Argo CD would allow this.'}
-            >
+            <Notice tone="warn" title="Strict and Argo CD differ.">
               {oneLine(answer.difference)}
             </Notice>
           )}

@@ -1,4 +1,6 @@
+import { listed } from '../../../src/analysis/lint/finding.ts';
 import type { Explanation, Identity, MatchedRule } from '../../../src/engine/explanation.ts';
+import { groupBy } from '../../../src/policy/group-by.ts';
 import type { PolicyLine } from '../../../src/policy/model.ts';
 import { counted } from '../../components/text.ts';
 
@@ -20,7 +22,6 @@ export interface Step {
 type Stop = Omit<Step, 'id' | 'tone' | 'next'>;
 
 const MOST_RULES = 30;
-const MOST_IDLE_GROUPS = 3;
 
 const EFFECTS = {
   allow: 'allow rule',
@@ -62,11 +63,12 @@ export function pathsOf({ rules, identities }: Explanation): Step[] {
   const hasRule = ({ kind, name }: Identity): boolean =>
     rules.some(({ identity }) => identity.kind === kind && identity.name === name);
   const idle = identities.filter((one) => one.kind !== 'everyone' && one.name !== '' && !hasRule(one));
-  const idleGroups = idle.filter(({ kind }) => kind === 'group');
-  const folded = idleGroups.length > MOST_IDLE_GROUPS + 1 ? idleGroups.slice(MOST_IDLE_GROUPS) : [];
-  for (const identity of idle) {
-    const name = folded.includes(identity) ? counted(folded.length, 'other') : identity.name;
-    add([...stopsTo({ ...identity, name }), DEAD_END], 'plain');
+  const alike = groupBy(idle, ({ kind, claim }) => `${kind} ${claim}`);
+  for (const same of alike.values()) {
+    const stops = stopsTo(same[0]!);
+    const names = same.map(({ name }) => name);
+    if (same.length > 1) stops.splice(-1, 1, { kind: counted(same.length, 'group'), name: listed(names) });
+    add([...stops, DEAD_END], 'plain');
   }
   return roots;
 }

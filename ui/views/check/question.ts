@@ -2,7 +2,7 @@ import { decodeJwt } from 'jose/jwt/decode';
 import { groupsOfClaims, subjectOfClaims } from '../../../src/engine/claims.ts';
 import type { AccessRequest, Check, Claims } from '../../../src/engine/request.ts';
 import { jwtIn } from '../../app/jwt.ts';
-import { hrefOf } from '../../app/location.ts';
+import { type Fields, hrefOf } from '../../app/location.ts';
 import { checkIn, hasCheck } from '../../components/request-fields.tsx';
 
 /** A principal as the API's answers give one. */
@@ -14,11 +14,21 @@ export interface Asker {
 }
 
 /** Claims are shared only as the subject and groups that they come to. */
-export function checkHref(request: Asker & Check, scopes: readonly string[]): string {
-  const { claims, anonymous, resource, action, object } = request;
-  const subject = claims ? subjectOfClaims(claims).name : request.subject;
-  const group = claims ? groupsOfClaims(claims, scopes) : request.groups;
-  return hrefOf('check', { subject, group, anonymous: anonymous && 'true', resource, action, object });
+export function namesOf({ claims, subject, groups }: Asker, scopes: readonly string[]): Fields {
+  return claims
+    ? { subject: subjectOfClaims(claims).name, group: groupsOfClaims(claims, scopes) }
+    : { subject, group: groups };
+}
+
+export function checkHref(request: Asker & Check, scopes: readonly string[] = []): string {
+  const { anonymous, resource, action, object } = request;
+  return hrefOf('check', {
+    ...namesOf(request, scopes),
+    anonymous: anonymous && 'true',
+    resource,
+    action,
+    object,
+  });
 }
 
 export function requestIn(params: URLSearchParams): AccessRequest | undefined {

@@ -3,14 +3,15 @@ import { useState } from 'preact/hooks';
 import type { AccessRequest } from '../../../src/engine/request.ts';
 import { usePolicy } from '../../api/live.ts';
 import { useCatalogue } from '../../api/shared.ts';
-import { go } from '../../app/location.ts';
+import { go, hrefOf } from '../../app/location.ts';
+import { Icon } from '../../components/icon.tsx';
 import { CopyLink, PageHead } from '../../components/layout.tsx';
 import { checkIn } from '../../components/request-fields.tsx';
 import { Empty } from '../../components/states.tsx';
 import { oneLine } from '../../components/text.ts';
 import { Explanation } from './explanation.tsx';
 import { CheckForm } from './form.tsx';
-import { checkHref, requestIn } from './question.ts';
+import { checkHref, namesOf, requestIn } from './question.ts';
 
 /** Questions to start from, made of the policy's own names. */
 function Suggestions(): VNode {
@@ -21,7 +22,7 @@ function Suggestions(): VNode {
     <ul class="suggestions">
       {groups.slice(0, 3).map((group) => (
         <li key={group}>
-          <a href={checkHref({ subject: 'someone', groups: [group], ...check }, [])}>
+          <a href={checkHref({ subject: 'someone', groups: [group], ...check })}>
             Can <code>{oneLine(group)}</code> sync <code>{oneLine(object)}</code>?
           </a>
         </li>
@@ -44,6 +45,12 @@ export function CheckView({ params }: { params: URLSearchParams }): VNode {
   return (
     <div class="page">
       <PageHead title="Check" lead="Ask about one request, and see which lines of the policy answer it.">
+        {request && !('anonymous' in request) && (
+          <a class="button" href={hrefOf('matrix', namesOf(request, scopes))}>
+            <Icon name="grid" />
+            See in the matrix
+          </a>
+        )}
         {request && <CopyLink />}
       </PageHead>
       <div class="check">

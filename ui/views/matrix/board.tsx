@@ -55,8 +55,8 @@ function Nothing({ loaded, show }: Pick<BoardProps, 'loaded' | 'show'>): VNode {
   if (show === 'differences')
     return (
       <Empty icon="check" title="Strict and Argo CD agree">
-        No cell differs {where}. Each row is judged alone, so Check shows what a deny on one group does to
-        another.
+        No cell differs {where}. They can still differ for someone in several groups: Check can add a row for
+        such a caller.
       </Empty>
     );
   return (
@@ -95,7 +95,13 @@ export function Board({ loaded, matrix, show, onChange }: BoardProps): VNode {
         {geometry.columns.length === 0 ? (
           <Nothing loaded={loaded} show={show} />
         ) : (
-          <Grid matrix={matrix} geometry={geometry} chosen={chosen} onChoose={choose} />
+          <Grid
+            key={JSON.stringify([loaded.question, show])}
+            matrix={matrix}
+            geometry={geometry}
+            chosen={chosen}
+            onChoose={choose}
+          />
         )}
         {chosen && (
           <CellPanel

@@ -39,7 +39,7 @@ function CellDetail({ cell, principal }: { cell: CellAnswer; principal: Principa
           </strong>
           {request && <span class="muted">For example:</span>}
         </p>
-        {request && <a href={checkHref(request, [])}>Open in Check</a>}
+        {request && <a href={checkHref(request)}>Open in Check</a>}
       </div>
       {kind && examples.length > 1 && (
         <Segments label="Example request" value={kind} options={examples} onChange={pick} />

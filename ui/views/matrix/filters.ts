@@ -1,4 +1,4 @@
-import type { IdentityKind } from '../../../src/analysis/identities.ts';
+import type { IdentityKind, NamedPrincipal } from '../../../src/analysis/identities.ts';
 import { hrefOf } from '../../app/location.ts';
 import { KIND_LABELS } from '../../components/identity.tsx';
 
@@ -18,6 +18,8 @@ export interface Filters {
   readonly show: (typeof SHOWN)[number][0];
   /** From 1. */
   readonly page: number;
+  /** Someone with several names, who gets a row of their own. */
+  readonly caller?: NamedPrincipal;
 }
 
 export function filtersIn(params: URLSearchParams): Filters {
@@ -30,10 +32,12 @@ export function filtersIn(params: URLSearchParams): Filters {
     action: text('action'),
     show: SHOWN.find(([value]) => value === text('show'))?.[0] ?? 'grants',
     page: Math.max(1, Number.parseInt(text('page'), 10) || 1),
+    caller: params.has('subject') ? { subject: text('subject'), groups: params.getAll('group') } : undefined,
   };
 }
 
-export function matrixHref({ show, page, ...texts }: Filters): string {
+export function matrixHref({ show, page, caller, ...texts }: Filters): string {
   const fields = { ...texts, show: show === 'grants' ? '' : show, page: page > 1 ? String(page) : '' };
-  return hrefOf('matrix', Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== '')));
+  const set = Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== ''));
+  return hrefOf('matrix', { subject: caller?.subject, group: caller?.groups, ...set });
 }

@@ -1,16 +1,20 @@
-import type { Matrix, Scope, Section } from '../../../src/analysis/matrix/model.ts';
-import type { AccessMatrixQuestion } from '../../../src/http/analysis/schemas.ts';
+import { LEGEND, type Matrix, type Scope, type Section } from '../../../src/analysis/matrix/model.ts';
+import type { AccessMatrixQuestion, PermissionsQuestion } from '../../../src/http/analysis/schemas.ts';
 import { api } from '../../api/routes.ts';
 import { containing } from '../../components/text.ts';
+import { callerCells, callerIdentity } from './caller-row.ts';
 import type { Filters } from './filters.ts';
 
 /** A page holds every identity, and as many projects as fit in this many cells. */
 const PAGE_CELLS = 5_000_000;
+/** Well within what one call may name, and what a browser can scroll. */
+const PAGE_SCOPES = 2000;
 const ROWS_A_CALL = 20_000;
 const ATTEMPTS = 3;
 
 export interface MatrixPage {
-  /** Its first row is everyone's, whatever the filters. */
+  readonly question: PageQuestion;
+  /** Its first row is everyone's, and its second the caller's if there is one, whatever the filters. */
   readonly matrix: Matrix;
   readonly revision: string;
   readonly page: number;
@@ -29,10 +33,10 @@ export function scopeLabel(scope: Scope): string {
 }
 
 async function fetchPage(question: PageQuestion, signal: AbortSignal): Promise<MatrixPage | undefined> {
-  const { search, kind, project, resource, action } = question;
+  const { search, kind, project, resource, action, caller } = question;
+  const operations = resource === '' ? undefined : [{ resource, action: action || '*' }];
   const revisions = new Set<string>();
   const ask = async (part: AccessMatrixQuestion): Promise<Part> => {
-    const operations = resource === '' ? undefined : [{ resource, action: action || '*' }];
     const answer = await api.matrix({ operations, ...part }, signal);
     revisions.add(answer.revision);
     // JSON Schema cannot say which kinds of scope have a name.
@@ -51,6 +55,15 @@ async function fetchPage(question: PageQuestion, signal: AbortSignal): Promise<M
 
   const everyone = await ask({ scopes, kinds: ['everyone'] });
   const [rows, cells] = [[...everyone.rows], [...everyone.cells]];
+  if (caller) {
+    const permissions = await api.permissions(
+      { ...caller, scopes, operations } as PermissionsQuestion,
+      signal,
+    );
+    revisions.add(permissions.revision);
+    rows.push(callerIdentity(caller));
+    cells.push(callerCells(everyone, permissions));
+  }
   for (let offset = 0; offset < layout.totalRows && revisions.size === 1;) {
     const part = await ask({ ...who, scopes, offset, limit: ROWS_A_CALL });
     const first = part.rows[0]?.kind === 'everyone' ? 1 : 0;
@@ -59,13 +72,21 @@ async function fetchPage(question: PageQuestion, signal: AbortSignal): Promise<M
     offset += part.rows.length || ROWS_A_CALL;
   }
   if (revisions.size > 1) return undefined;
-  const matrix = { ...everyone, rows, cells };
-  return { matrix, revision: everyone.revision, page, pages, firstScope, totalScopes: sections.length };
+  const matrix = { ...everyone, legend: LEGEND, rows, cells };
+  return {
+    question,
+    matrix,
+    revision: everyone.revision,
+    page,
+    pages,
+    firstScope,
+    totalScopes: sections.length,
+  };
 }
 
 function scopesAPage(sections: readonly Section[], rows: number): number {
   const widest = sections.reduce((most, { operations }) => Math.max(most, operations.length), 1);
-  return Math.max(1, Math.floor(PAGE_CELLS / widest / Math.max(rows, 1)));
+  return Math.max(1, Math.min(PAGE_SCOPES, Math.floor(PAGE_CELLS / widest / rows)));
 }
 
 /** A page takes several calls, and is never put together from two revisions. */

@@ -1,8 +1,8 @@
 import { type Matrix, placedSections } from '../../../src/analysis/matrix/model.ts';
 import type { Filters } from './filters.ts';
 
-/** Drops the rows and the scopes that hold nothing of what is to be shown. Everyone's row always stays. */
-export function narrowed(matrix: Matrix, show: Filters['show']): Matrix {
+/** Drops the rows and the scopes that hold nothing of what is to be shown. The first `pinned` rows always stay. */
+export function narrowed(matrix: Matrix, show: Filters['show'], pinned: number): Matrix {
   if (show === 'all') return matrix;
   const sections = placedSections(matrix).map((section) => ({
     ...section,
@@ -27,10 +27,12 @@ export function narrowed(matrix: Matrix, show: Filters['show']): Matrix {
       : symbols !== everyone.slice(start, end) || partial.test(symbols);
   };
 
-  const rows = [...matrix.rows.keys()].filter((row) => row === 0 || isOfNote(row, 0, everyone.length));
-  // What everyone may do keeps a scope only when there is no one else to show.
-  const telling = rows.length > 1 && show === 'grants' ? rows.slice(1) : rows;
-  const kept = sections.filter(({ start, end }) => telling.some((row) => isOfNote(row, start, end)));
+  const rows = [...matrix.rows.keys()].filter((row) => row < pinned || isOfNote(row, 0, everyone.length));
+  const scopesOf = (some: number[]): typeof sections =>
+    sections.filter(({ start, end }) => some.some((row) => isOfNote(row, start, end)));
+  // What everyone may do keeps a scope only when there is nothing else to show.
+  const ofOthers = scopesOf(show === 'grants' ? rows.slice(1) : rows);
+  const kept = ofOthers.length > 0 ? ofOthers : scopesOf([0]);
   const cellsOf = (all: string): string =>
     kept.length === sections.length ? all : kept.map(({ start, end }) => all.slice(start, end)).join('');
   return {

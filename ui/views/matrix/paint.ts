@@ -9,6 +9,7 @@ const COLOURS = [
   'cell-differs',
   'cell-mark',
   'muted',
+  'project-edge',
   'line-strong',
   'surface',
 ] as const;
@@ -54,12 +55,13 @@ export function paintCell(
       cell.argocdOnly ? 'cell-differs' : coverage === 'unknown' ? 'cell-none' : (`cell-${coverage}` as const)
     ];
   pen.fillRect(x, y, width, height);
-  if (coverage === 'some' || (coverage === 'all' && cell.argocdOnly)) {
+  if (coverage === 'some') {
     pen.fillStyle = palette['cell-all'];
     pen.beginPath();
     pen.moveTo(x, y + height);
-    pen.lineTo(x + width, y + height);
-    if (coverage === 'all') pen.lineTo(x + width, y);
+    // Half is cut at the same slant however wide the cell is.
+    pen.lineTo(x + (width + height) / 2, y + height);
+    pen.lineTo(x + (width - height) / 2, y);
     pen.lineTo(x, y);
     pen.fill();
   }
@@ -116,6 +118,6 @@ export function paintWindow(
   pen.fillStyle = palette['line-strong'];
   for (const { start } of overlapping(resources, columns))
     if (start > 0) pen.fillRect(xOf(start), 0, 1, height);
-  pen.fillStyle = palette.muted;
+  pen.fillStyle = palette['project-edge'];
   for (const { start } of overlapping(scopes, columns)) if (start > 0) pen.fillRect(xOf(start), 0, 1, height);
 }

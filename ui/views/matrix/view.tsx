@@ -3,10 +3,12 @@ import { useMemo } from 'preact/hooks';
 import { csvLines } from '../../../src/cli/query/matrix/data.ts';
 import { useQuery, useSettled } from '../../api/query.ts';
 import { go } from '../../app/location.ts';
-import { Icon } from '../../components/icon.tsx';
+import { Icon, IconButton } from '../../components/icon.tsx';
 import { CopyLink, download, PageHead } from '../../components/layout.tsx';
 import { Answered } from '../../components/states.tsx';
+import { oneLine } from '../../components/text.ts';
 import { Board } from './board.tsx';
+import { callerIdentity } from './caller-row.ts';
 import { type Filters, filtersIn, matrixHref } from './filters.ts';
 import { loadPage } from './load.ts';
 import { narrowed } from './narrow.ts';
@@ -27,7 +29,10 @@ export function MatrixView({ params }: { params: URLSearchParams }): VNode {
   const isTyping = settled.search !== filters.search || settled.project !== filters.project;
   const query = { ...loading, pending: loading.pending || isTyping };
   const loaded = query.answer;
-  const matrix = useMemo(() => loaded && narrowed(loaded.matrix, show), [loaded, show]);
+  const matrix = useMemo(
+    () => loaded && narrowed(loaded.matrix, show, loaded.question.caller ? 2 : 1),
+    [loaded, show],
+  );
 
   const change = (next: Partial<Filters>): void =>
     go(matrixHref({ ...filters, page: 'show' in next ? filters.page : 1, ...next }), 'replaceState');
@@ -42,6 +47,16 @@ export function MatrixView({ params }: { params: URLSearchParams }): VNode {
   return (
     <div class="page full">
       <PageHead title="Matrix" lead="What each identity may do in each project. Choose a cell to see why.">
+        {filters.caller && (
+          <span class="chip">
+            <code>{oneLine(callerIdentity(filters.caller).name)}</code>
+            <IconButton
+              icon="cross"
+              label="Remove this caller's row"
+              onClick={() => change({ caller: undefined })}
+            />
+          </span>
+        )}
         <CopyLink />
         <button type="button" class="button" disabled={!loaded || query.pending} onClick={exportCsv}>
           <Icon name="download" />

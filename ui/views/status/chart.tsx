@@ -20,10 +20,10 @@ interface ChartProps {
   readonly idleTop: number;
 }
 
-/** The next of 1, 2, 4 and 10 times a power of ten, so that its half is round too. */
+/** The next of 1, 2, 3, 4, 6 and 10 times a power of ten, so that its half is round too. */
 function roundUp(value: number): number {
   const power = 10 ** Math.floor(Math.log10(value));
-  return power * ([1, 2, 4].find((factor) => factor * power >= value) ?? 10);
+  return power * ([1, 2, 3, 4, 6].find((factor) => factor * power >= value) ?? 10);
 }
 
 function lineOf(intervals: readonly Interval[], key: Series['key'], top: number): string {

@@ -78,7 +78,7 @@ export function StatusView(): VNode {
         <Tile label="Revision" note={`Loaded ${timeText(loadedAt)}`}>
           <code>{revision}</code>
         </Tile>
-        <Tile label="Rules" note="p lines, built-ins included">
+        <Tile label="Rules" note="With built-in and implied ones">
           {numberText(counts.rules)}
         </Tile>
         <Tile label="Role bindings" note="g lines and project groups">

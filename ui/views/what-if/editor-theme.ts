@@ -35,7 +35,7 @@ export const EDITOR_THEME = EditorView.theme({
     textDecorationStyle: 'wavy',
     textUnderlineOffset: '4px',
   },
-  '.cm-lintRange-info': { textDecorationLine: 'none' },
+  '.cm-lintRange.cm-lintRange-info': { textDecorationLine: 'none' },
   '.cm-tooltip': { ...control, maxWidth: '520px', boxShadow: 'var(--shadow-high)' },
   '.cm-panels': { ...panel, borderColor: 'var(--line)' },
   '.cm-textfield, .cm-button': control,

@@ -44,7 +44,7 @@ function HolderRow({ holder, check }: { holder: Holder; check: Check }): VNode {
           <p class="hint">and {counted(rules.length - MOST_RULES, 'more rule')}</p>
         )}
       </div>
-      <a href={checkHref({ ...principal, ...check }, [])} aria-label={`Explain ${kind} ${oneLine(name)}`}>
+      <a href={checkHref({ ...principal, ...check })} aria-label={`Explain ${kind} ${oneLine(name)}`}>
         Explain
       </a>
     </div>
