@@ -1,0 +1,172 @@
+import { once } from 'node:events';
+import { appendFileSync, writeFileSync } from 'node:fs';
+import { createServer, request as forward } from 'node:http';
+import { join } from 'node:path';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { startServe } from '../../support/cli.ts';
+import { scratchFolder } from '../../support/scratch.ts';
+import { DEV, startService, sync, TEAM_POLICY } from '../../support/service.ts';
+import {
+  card,
+  CHROMIUM,
+  eventually,
+  expectAccessible,
+  field,
+  goTo,
+  settled,
+  textOf,
+  useBrowser,
+} from './browser.ts';
+
+const NEWCOMER = 'check?subject=nia&group=newcomers&resource=applications&action=sync&object=shop/api';
+
+/** A proxy that serves `target` under /tools/rbacd/ and nowhere else. */
+async function underPrefix(target) {
+  const prefix = '/tools/rbacd';
+  const proxy = createServer((request, response) => {
+    if (!request.url.startsWith(`${prefix}/`)) return void response.writeHead(404).end();
+    const { method, headers } = request;
+    const onward = forward(target + request.url.slice(prefix.length), { method, headers }, (answer) =>
+      answer.pipe(response.writeHead(answer.statusCode, answer.headers)),
+    );
+    request.pipe(onward).on('error', () => response.destroy());
+  }).listen(0, '127.0.0.1');
+  await once(proxy, 'listening');
+  onTestFinished(() => proxy.close().closeAllConnections());
+  return `http://127.0.0.1:${proxy.address().port}${prefix}`;
+}
+
+describe.skipIf(!CHROMIUM)("the console's shell", () => {
+  const open = useBrowser();
+
+  it('waits for a policy, follows reloads, and shows a failed one, traffic and a lost connection', async () => {
+    const { url, folder, store, post, app } = await startService({ loaded: false });
+    const page = await open(url, NEWCOMER);
+    await textOf(page.locator('h1')).toBe('Waiting for the policy');
+    await store.start();
+    await textOf(page.locator('.verdict')).toMatch(/^Refused/);
+    appendFileSync(join(folder, 'policy.csv'), 'g, newcomers, role:dev\n');
+    await textOf(page.locator('.verdict')).toMatch(/^Allowed/);
+    const { revision } = store.snapshot;
+    await textOf(page.locator('.revision')).toContain(`Live${revision.slice(0, 8)}`);
+
+    appendFileSync(join(folder, 'policy.csv'), 'p, role:dev, logs get\n');
+    await page.getByRole('link', { name: 'See the error' }).click();
+    await textOf(card(page, 'The last reload failed')).toMatch(/policy\.csv:7.*"p, role:dev, logs get"/);
+    await textOf(page.locator('.tiles')).toContain(revision);
+    await textOf(card(page, 'Sources')).toContain('policy.csv');
+    await textOf(card(page, 'Settings')).toContain('Semanticsstrict');
+    await eventually(async () => {
+      await post('/v1/enforce', { ...DEV, ...sync('shop/api') });
+      return (await page.locator('.series').allTextContents()).join();
+    }).toMatch(/^Allowed(?!0\/)[\d.]+\/s,Refused0\/s,p50[\d.]+ .?s,p95[\d.]+ .?s,p99[\d.]+ .?s$/);
+    expect(await card(page, 'Decision latency').locator('.line').first().getAttribute('d')).toMatch(/^M\d/);
+    await expectAccessible(page);
+
+    app.server.close().closeAllConnections();
+    await textOf(page.locator('.banners')).toContain('The connection is lost.');
+    await goTo(page, 'Matrix');
+    await page.getByRole('heading', { name: 'Could not get the matrix' }).waitFor();
+    await expectAccessible(page);
+  });
+
+  it('asks for a token, keeps it only in memory, and asks again once it is withdrawn', async () => {
+    const token = 'first-token-0123456789abcdef0123456789';
+    const folder = scratchFolder({ 'policy.csv': TEAM_POLICY, tokens: token });
+    const { url } = await startServe(['--policy', 'policy.csv', '--api-token-file', 'tokens'], {
+      cwd: folder,
+    });
+    const page = await open(url, NEWCOMER);
+    const enter = async (text) => {
+      await field(page, 'API token').fill(text);
+      await page.keyboard.press('Enter');
+    };
+    await enter('wrong');
+    await textOf(page.getByRole('alert')).toBe('rbacd refused this token.');
+    await expectAccessible(page);
+    await enter(` ${token} `);
+    await textOf(page.locator('.verdict')).toMatch(/^Refused/);
+    await page.getByRole('button', { name: 'Use the light theme' }).click();
+
+    const stored = await page.evaluate(
+      'JSON.stringify([location.href, history.state, document.cookie, localStorage, sessionStorage])',
+    );
+    expect(stored).toContain('rbacd-theme');
+    expect(stored + (await page.content())).not.toContain(token);
+    await page.reload();
+    await enter(token);
+    await textOf(page.locator('.verdict')).toMatch(/^Refused/);
+    expect(await page.evaluate('document.documentElement.style.colorScheme')).toBe('light');
+
+    writeFileSync(join(folder, 'tokens'), token.replace('first', 'second'));
+    await textOf(page.getByRole('alert')).toBe('The token is no longer accepted.');
+  });
+
+  it('shows names with markup as text in every view, behind a prefix and on a narrow screen', async () => {
+    const group = '<img src=x onerror=alert(1)>';
+    const role = '</code><script>alert(2)</script>';
+    const project = '<u>shop&amp;';
+    const file = '<i>policy.csv';
+    const lines = [
+      `p, ${role}, applications, get, ${project}/*, allow`,
+      `g, ${group}, ${role}`,
+      `g, evil\u202Enimda, ${role}`,
+    ];
+    const application = {
+      apiVersion: 'argoproj.io/v1alpha1',
+      kind: 'AppProject',
+      metadata: { name: project },
+      spec: {},
+    };
+    const { url } = await startService({
+      files: { [file]: `${lines.join('\n')}\n`, 'project.yaml': JSON.stringify(application) },
+    });
+    const check = new URLSearchParams({
+      resource: 'applications',
+      action: 'get',
+      object: `${project}/api`,
+    }).toString();
+    const base = await underPrefix(url);
+    const page = await open(base, `check?subject=x&group=${encodeURIComponent(group)}&${check}`, {
+      viewport: { width: 390, height: 844 },
+    });
+    async function expectText(...texts) {
+      for (const text of texts) await textOf(page.locator('main')).toContain(text);
+      await settled(page);
+      expect(await page.locator('main').locator('img:not(.cm-widgetBuffer), script, u, i').count()).toBe(0);
+      expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(390);
+    }
+
+    await field(page, 'Groups').press('ArrowDown');
+    await expectText('Allowed', group, role, file);
+    await page.goto(`${base}/#/who-can?${check}`);
+    await expectText('may get', group, role, 'evil\\u202enimda');
+    await goTo(page, 'Matrix');
+    await page.locator('.cells canvas').click({ position: { x: 13, y: 39 } });
+    await expectText(`Group "${group}"`, role, project);
+    await expectAccessible(page);
+    await goTo(page, 'What if');
+    await page.getByRole('textbox').press('Control+End');
+    await page.keyboard.insertText(`g, <u>new, ${role}\np, ${role}, ${group}, get, *, deny`);
+    await textOf(page.locator('.note-error')).toContain(group);
+    await expectText('group <u>new', role);
+    await goTo(page, 'Status');
+    await expectText('Match mode', file);
+  });
+
+  it('loads in under 150 KB', async () => {
+    const { url } = await startService();
+    const page = await open(url);
+    await page.getByRole('link', { name: 'Can devs sync' }).waitFor();
+    await page.evaluate('document.fonts.ready.then(() => {})');
+    const loaded = await page.evaluate(() =>
+      ['navigation', 'resource']
+        .flatMap((type) => performance.getEntriesByType(type))
+        .map((entry) => entry.toJSON()),
+    );
+    expect(loaded.map(({ name }) => name.split('.').at(-1))).toEqual(
+      expect.arrayContaining(['js', 'css', 'woff2']),
+    );
+    expect(loaded.reduce((bytes, { transferSize }) => bytes + transferSize, 0)).toBeLessThan(150_000);
+  });
+});
