@@ -14,6 +14,7 @@ const RBAC_KEYS = new Set(['policy.default', 'policy.matchMode', 'scopes']);
 const EXACT_SWITCHES = new Set(['users.anonymous.enabled', 'exec.enabled']);
 /** Argo CD reads these with Go's `strconv.ParseBool`. */
 const PARSED_SWITCHES = new Set(['admin.enabled', ROLLBACK, NO_INHERITANCE, REVISION_SYNC]);
+const CAPABILITIES = ['apiKey', 'login'];
 const ACCOUNT_KEY = /^accounts\.([^.]+)(\.enabled)?$/;
 
 /** A key of argocd-rbac-cm that holds policy lines. */
@@ -51,9 +52,13 @@ function parseScopes(value: string): string[] | undefined {
   }
 }
 
+function listedWords(value: string): string[] {
+  return value.split(',', 100).map(trimSpace);
+}
+
 function parseCapabilities(value: string): string[] {
-  const written = new Set(value.split(',', 100).map(trimSpace));
-  return ['apiKey', 'login'].filter((capability) => written.has(capability));
+  const written = listedWords(value);
+  return CAPABILITIES.filter((capability) => written.includes(capability));
 }
 
 /** A value in a form that is the same for all of its spellings, or undefined when it is invalid. */
@@ -75,11 +80,35 @@ export function addSetting(piece: Piece, key: string, { file, line, value }: Wri
     piece.problems.push(problemAt(setting, 'invalid-setting', `${said}, which Argo CD cannot read.`, fix));
     return;
   }
-  if (key === 'policy.matchMode' && !['', 'glob', 'regex'].includes(value)) {
-    const message = `${said}, which Argo CD takes for glob.`;
-    piece.remarks.push(problemAt(setting, 'unknown-match-mode', message, 'Write exactly glob or regex.'));
-  }
+  const doubt = doubtAbout(setting);
+  if (doubt) piece.remarks.push(problemAt(setting, doubt.code, `${said}, ${doubt.effect}.`, doubt.fix));
   piece.settings.push(setting);
+}
+
+/** For a value that Argo CD accepts, and reads otherwise than it looks. */
+function doubtAbout(setting: KeyedSetting): { code: string; effect: string; fix: string } | undefined {
+  const { key, value } = setting;
+  if (key === 'policy.matchMode' && !['', 'glob', 'regex'].includes(value)) {
+    return {
+      code: 'unknown-match-mode',
+      effect: 'which Argo CD takes for glob',
+      fix: 'Write exactly glob or regex.',
+    };
+  }
+  if (meaningOf(setting) !== meaningOf({ ...setting, value: value.trim() })) {
+    const effect = 'and Argo CD takes the space for part of the value';
+    const code = key === 'policy.default' ? 'default-role-space' : 'unseen-character';
+    return { code, effect, fix: 'Remove the spaces and line breaks around it.' };
+  }
+  if (key === 'scopes' && parseScopes(value)?.some((claim) => /(?! )[\s\p{Cf}]/u.test(claim))) {
+    const effect = "where a no-break space or another unseen character is part of a claim's name";
+    return { code: 'unseen-character', effect, fix: 'Type the list again, with plain spaces.' };
+  }
+  if (!ACCOUNT_KEY.test(key) || isSwitch(key)) return undefined;
+  const unknown = listedWords(value).find((word) => word !== '' && !CAPABILITIES.includes(word));
+  if (unknown === undefined) return undefined;
+  const effect = `and Argo CD ignores ${quote(unknown)}`;
+  return { code: 'unknown-capability', effect, fix: 'Write exactly apiKey, login, or both with a comma.' };
 }
 
 function accountsOf(

@@ -169,6 +169,8 @@ test.each([
   ['wrong-api-version', yaml({ ...appProject('shop'), apiVersion: 'argoproj.com/v1alpha1' })],
   ['wrong-kind', yaml({ ...appProject('shop'), kind: 'Appproject' })],
   ['wrong-kind', yaml({ ...appProject('shop'), kind: 'Project' })],
+  ['wrong-kind', yaml({ ...configMap({ 'policy.csv': DENY }), kind: 'ConfgMap' })],
+  ['wrong-kind', yaml({ ...configMap({ 'admin.enabled': 'false' }, 'argocd-cm'), kind: 'ConfigMap.' })],
   ['missing-name', yaml({ ...appProject('shop'), metadata: {} })],
   ['match-mode-misspelt', operator({ rbac: { policyMatchMode: 'regex' } })],
   ['csv-in-yaml', `${ALLOW}\n${DENY}`],
@@ -180,6 +182,8 @@ test.each([
   ['operator-default-policy', operator({})],
   ['match-mode-misspelt', operator({ rbac: { defaultPolicy: '', policyMatchMode: 'glob' } })],
   ['unknown-match-mode', yaml(configMap({ 'policy.matchMode': 'Regex' }))],
+  ['unseen-character', yaml(configMap({ scopes: '[groups,\u00a0email]' }))],
+  ['unknown-capability', yaml(configMap({ 'accounts.ci': 'login, apikey' }, 'argocd-cm'))],
   ['configmap-size', yaml(configMap({ 'policy.csv': `${ALLOW}\n`.repeat(22_000) }))],
   ['unrendered-template', 'configs:\n  rbac:\n    policy.csv: g, {{ .Values.team }}, role:admin'],
   ['ignored-key', yaml(configMap({ 'team.csv': DENY }))],
@@ -187,6 +191,14 @@ test.each([
   ['helm-create-false', "configs:\n  rbac:\n    create: false\n    policy.default: ''"],
 ])('remarks on %s', (code, text) => {
   expect(codes(load({ 'p.csv': ALLOW, 'a.yaml': text }).remarks)).toEqual([code]);
+});
+
+test.each([
+  ['policy.default', 'role:none\n\n', 'default-role-space'],
+  ['users.anonymous.enabled', 'true \n', 'unseen-character'],
+])('remarks on space that changes the meaning of a file %s', (name, text, code) => {
+  expect(codes(load({ 'p.csv': ALLOW, [name]: text }).remarks)).toEqual([code]);
+  expect(load({ 'p.csv': ALLOW, [name]: `${text.trim()}\r\n`, scopes: ' [a] \n\n' }).remarks).toEqual([]);
 });
 
 describe("Helm's extraObjects", () => {

@@ -32,6 +32,11 @@ function noteNamespace({ piece, configMapName }: Reading, manifest: Node, kind: 
   if (namespace && namespace !== piece.namespaces.at(-1)) piece.namespaces.push(namespace);
 }
 
+function isArgoConfigMapButForKind({ configMapName }: Reading, manifest: Node): boolean {
+  const name = textAt(manifest, 'metadata', 'name');
+  return (name === configMapName || name === 'argocd-cm') && child(manifest, 'data') !== undefined;
+}
+
 const ARGO = 'argoproj.io';
 
 /** By lower-case kind, so that a slip of the shift key is caught instead of skipped. */
@@ -81,6 +86,9 @@ export function* readManifest(reading: Reading, manifest: Node, listedKind = '')
     if (isArgo && (child(manifest, 'spec', 'roles') ?? child(manifest, 'spec', 'rbac')) !== undefined) {
       const message = `An object with roles or RBAC settings has the kind ${quote(kind)}.`;
       problems.push(problemAt(manifest, 'wrong-kind', message, 'Set kind to AppProject or ArgoCD.'));
+    } else if (!group && kind !== 'Secret' && isArgoConfigMapButForKind(reading, manifest)) {
+      const message = `An object with the name and data of one of Argo CD's ConfigMaps has the kind ${quote(kind)}.`;
+      problems.push(problemAt(manifest, 'wrong-kind', message, 'Set kind to ConfigMap.'));
     }
   } else if ((group ?? known.group) !== known.group) {
     // Another product's kind of the same name is none of our business; a near miss of Argo's group is a typo.

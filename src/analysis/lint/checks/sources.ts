@@ -34,6 +34,8 @@ function sizeOfCsvFiles({ policy }: Survey): Finding | undefined {
 export function* checkSources(survey: Survey): Generator<Finding> {
   for (const remark of survey.policy.remarks) {
     const { code } = remark;
+    // The check for stray characters reports this one, as an error.
+    if (code === 'default-role-space') continue;
     if (code === 'unrendered-template') yield fromProblem('warning', 'unrendered-placeholder', remark);
     else if (isLintCode(code)) yield fromProblem('warning', code, remark);
     // Other products, and other installations of Argo CD, keep their files in the same folders.
