@@ -56,7 +56,7 @@ export class ClauseIndex {
     const byKey = new Map<number, Entry[]>();
     const planner = new ProbePlanner();
     yield* forEachInSteps(entries, (entry) => {
-      const { shapes } = this.#list.clauseOf(entry)[field];
+      const shapes = this.#list.clauseOf(entry)[field].keyShapes;
       if (!shapes.every(hasKey)) return void keyless.push(entry);
       for (const shape of shapes) {
         const key = planner.keyOf(shape);
@@ -83,7 +83,7 @@ export class ClauseIndex {
     const patterns = new Set<unknown>();
     return entries.some((entry) => {
       const pattern = this.#list.clauseOf(entry)[field];
-      return pattern.shapes.every(hasKey) && patterns.add(pattern).size > FEW;
+      return pattern.keyShapes.every(hasKey) && patterns.add(pattern).size > FEW;
     });
   }
 }

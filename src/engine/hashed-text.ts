@@ -1,3 +1,5 @@
+import { foldCode } from '../patterns/case.ts';
+
 const BASE = 0x01000193;
 const SLASH = 0x2f;
 
@@ -11,7 +13,10 @@ for (let length = 1; length <= LONGEST_STRETCH; length++)
 // Odd, so that no key is 0, and 30 bits wide, so that V8 never boxes one.
 const keyOf = (hash: number): number => (Math.imul(hash, 0x9e3779b1) >>> 2) | 1;
 
-/** Reads a text once, and then gives a key for any stretch of it without slicing. Equal stretches share a key. */
+/**
+ * Reads a text once, and then gives a key for any stretch of it without slicing.
+ * Stretches that are equal but for letter case share a key.
+ */
 export class HashedText {
   length = 0;
   /** Where the first `/` is, or -1. */
@@ -27,7 +32,7 @@ export class HashedText {
     for (let index = 0, hash = 0; index < length; index++) {
       const code = text.charCodeAt(index);
       if (code === SLASH && slash < 0) slash = index;
-      hashes[index + 1] = hash = (Math.imul(hash, BASE) + code) | 0;
+      hashes[index + 1] = hash = (Math.imul(hash, BASE) + foldCode(code)) | 0;
     }
     this.length = length;
     this.slash = slash;

@@ -1,5 +1,6 @@
 import { RE2JS, RE2JSException } from 're2js';
 import { accepts, buildAutomaton } from './automaton.ts';
+import { foldCase } from './case.ts';
 import { compact } from './compact.ts';
 import { PatternSyntaxError } from './cursor.ts';
 import type { Expression } from './expression.ts';
@@ -13,7 +14,7 @@ import {
   outlineOf,
   type Shape,
 } from './outline.ts';
-import { parseCommonRegex } from './regex.ts';
+import { type CommonRegex, parseCommonRegex } from './regex.ts';
 
 export type MatchMode = 'glob' | 'regex';
 
@@ -25,9 +26,12 @@ export class Pattern {
   readonly error: string | undefined;
   /** A matching value holds every piece of one of these, and starts with its first. */
   readonly shapes: readonly Shape[];
+  /** The same but for letter case, so they also tell something of a regex that ignores it. */
+  readonly keyShapes: readonly Shape[];
   /** The only value that matches, if there is just one. */
   readonly literal: string | undefined;
   readonly #sureOf: Outline['sureOf'];
+  readonly #ignoresCase: boolean;
   // The ends of a pattern with a single gap, the commonest kind, where they are quickest to reach.
   readonly #prefix: string | undefined;
   readonly #suffix: string = '';
@@ -38,24 +42,26 @@ export class Pattern {
     this.source = source;
     this.mode = mode;
     let outline = BLANK_OUTLINE;
-    let expression: Expression | undefined;
+    let parsed: CommonRegex | undefined;
     try {
-      expression = this.#parse();
-      if (expression) outline = outlineOf(expression);
+      parsed = this.#parse();
+      if (parsed) outline = outlineOf(parsed.expression);
       else this.#matchInFull = compileRe2(source);
     } catch (error) {
       if (!(error instanceof PatternSyntaxError || error instanceof RE2JSException)) throw error;
       this.error = error.message;
       outline = { shapes: [], sureOf: 'all' };
     }
-    const { shapes, sureOf } = outline;
-    this.shapes = shapes.map((shape) => shape.map(compact));
-    this.#sureOf = sureOf;
-    const only = this.shapes.length === 1 ? this.shapes[0]! : [];
+    this.keyShapes = outline.shapes.map((shape) => shape.map(compact));
+    this.#ignoresCase = parsed?.ignoresCase ?? false;
+    this.shapes = this.#ignoresCase ? BLANK_OUTLINE.shapes : this.keyShapes;
+    this.#sureOf = parsed?.isLoose ? 'none' : outline.sureOf;
+    const isSure = this.#sureOf !== 'none' && !this.#ignoresCase;
+    const only = isSure && this.shapes.length === 1 ? this.shapes[0]! : [];
     this.literal = only.length === 1 ? only[0] : undefined;
-    if (only.length === 2 && sureOf !== 'none') [this.#prefix, this.#suffix] = only as [string, string];
+    if (only.length === 2) [this.#prefix, this.#suffix] = only as [string, string];
     const mayOverlap =
-      mode === 'glob' && expression !== undefined && overlappingEnds(expression) !== undefined;
+      mode === 'glob' && parsed !== undefined && overlappingEnds(parsed.expression) !== undefined;
     this.#shortest = mayOverlap ? 0 : (this.#prefix?.length ?? 0) + this.#suffix.length;
   }
 
@@ -73,37 +79,42 @@ export class Pattern {
   /** Exactly the matching values, for provers. Undefined for an invalid pattern or an uncommon regex. */
   expression(): Expression | undefined {
     if (this.error !== undefined) return undefined;
-    const expression = this.#parse();
-    return expression && this.mode === 'glob' ? withOverlaps(expression) : expression;
+    const parsed = this.#parse();
+    if (parsed === undefined || parsed.ignoresCase || parsed.isLoose) return undefined;
+    return this.mode === 'glob' ? withOverlaps(parsed.expression) : parsed.expression;
   }
 
-  #parse(): Expression | undefined {
-    return this.mode === 'glob' ? parseGlob(this.source) : parseCommonRegex(this.source);
+  #parse(): CommonRegex | undefined {
+    if (this.mode === 'regex') return parseCommonRegex(this.source);
+    return { expression: parseGlob(this.source), ignoresCase: false, isLoose: false };
   }
 
   #matchesByShape(value: string): boolean {
-    const { shapes } = this;
+    const shapes = this.keyShapes;
+    const compared = this.#ignoresCase ? foldCase(value) : value;
     for (let index = 0; index < shapes.length; index++) {
-      if (fitsShape(shapes[index]!, value)) return this.#sureOf === 'all' || this.#confirm(value);
+      if (fitsShape(shapes[index]!, compared)) return this.#sureOf === 'all' || this.#confirm(value);
     }
     return false;
   }
 
   #confirm(value: string): boolean {
     if (this.#sureOf === 'single-lines' && !value.includes('\n')) return true;
-    this.#matchInFull ??= compileAutomaton(this.expression()!);
+    this.#matchInFull ??= this.#compileInFull();
     return this.#matchInFull(value);
+  }
+
+  #compileInFull(): (value: string) => boolean {
+    const { expression, ignoresCase, isLoose } = this.#parse()!;
+    if (isLoose) return compileRe2(this.source);
+    const automaton = buildAutomaton(this.mode === 'glob' ? withOverlaps(expression) : expression);
+    return (value) => accepts(automaton, ignoresCase ? foldCase(value) : value);
   }
 }
 
 function compileRe2(source: string): (value: string) => boolean {
   const regex = RE2JS.compile(source);
   return (value) => regex.test(value);
-}
-
-function compileAutomaton(expression: Expression): (value: string) => boolean {
-  const automaton = buildAutomaton(expression);
-  return (value) => accepts(automaton, value);
 }
 
 export const MATCH_ANYTHING = new Pattern('*', 'glob');

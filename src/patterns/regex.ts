@@ -1,3 +1,4 @@
+import { foldCase, withLowerCase } from './case.ts';
 import { codePoint, Cursor, PatternSyntaxError } from './cursor.ts';
 import {
   ANY_TEXT,
@@ -19,13 +20,17 @@ const MAX_COUNT = 64;
 const PLAIN_TEXT = /(?:[^\\.+*?()|[\]{}^$](?![*+?{]))+/uy;
 const PLAIN_CHARACTER = /[^\\.+*?()|[\]{}^$]/uy;
 const PUNCTUATION = /[ -/:-@[-`{-~]/y;
+const WORD_BOUNDARY = /\\[bB]/y;
 const COUNT = /\{(?:0|[1-9]\d?)(?:,(?:0|[1-9]\d?)?)?\}/y;
 
 const span = (low: string, high = low): [number, number] => [codePoint(low), codePoint(high)];
 const DIGITS = [span('0', '9')];
-const WORD = [span('0', '9'), span('A', 'Z'), span('_'), span('a', 'z')];
+const [UPPER, LOWER] = [span('A', 'Z'), span('a', 'z')];
+const WORD = [...DIGITS, UPPER, span('_'), LOWER];
 const SPACE = [span('\t', '\n'), span('\f', '\r'), span(' ')];
-const NAMED_CLASSES: readonly (readonly [string, CharacterRanges])[] = [
+
+type NamedClasses = readonly (readonly [name: string, ranges: CharacterRanges])[];
+const ESCAPED_CLASSES: NamedClasses = [
   ['\\d', DIGITS],
   ['\\D', complement(DIGITS)],
   ['\\w', WORD],
@@ -33,6 +38,32 @@ const NAMED_CLASSES: readonly (readonly [string, CharacterRanges])[] = [
   ['\\s', SPACE],
   ['\\S', complement(SPACE)],
 ];
+const CLASSES_IN_BRACKETS: NamedClasses = [
+  ...ESCAPED_CLASSES,
+  ['[:alnum:]', [...DIGITS, UPPER, LOWER]],
+  ['[:alpha:]', [UPPER, LOWER]],
+  ['[:digit:]', DIGITS],
+  ['[:lower:]', [LOWER]],
+  ['[:upper:]', [UPPER]],
+  ['[:word:]', WORD],
+];
+
+export interface CommonRegex {
+  readonly expression: Expression;
+  /** The regex starts with `(?i)`, and the expression is for values that have been through `foldCase`. */
+  readonly ignoresCase: boolean;
+  /** The expression leaves out `\b` or `\B`, so it can match more than the regex does. */
+  readonly isLoose: boolean;
+}
+
+class RegexCursor extends Cursor {
+  readonly ignoresCase = this.skip('(?i)');
+  isLoose = false;
+
+  text(literal: string): Expression {
+    return text(this.ignoresCase ? foldCase(literal) : literal);
+  }
+}
 
 // One instance, because falling back is ordinary and a stack trace is dear.
 const UNCOMMON = new PatternSyntaxError('outside the common part of RE2');
@@ -41,8 +72,9 @@ const UNCOMMON = new PatternSyntaxError('outside the common part of RE2');
  * Parses the part of RE2 that policies commonly use, so that those patterns can be indexed, matched without
  * a regex engine, and reasoned about. Returns undefined for the rest, valid or not, which is RE2's to judge.
  */
-export function parseCommonRegex(source: string): Expression | undefined {
-  const cursor = new Cursor(source);
+export function parseCommonRegex(source: string): CommonRegex | undefined {
+  const cursor = new RegexCursor(source);
+  if (cursor.ignoresCase && /\P{ASCII}/u.test(source)) return undefined;
   const options: Expression[] = [];
   try {
     do {
@@ -54,19 +86,22 @@ export function parseCommonRegex(source: string): Expression | undefined {
     if (error === UNCOMMON) return undefined;
     throw error;
   }
-  return cursor.atEnd ? choice(options) : undefined;
+  const { atEnd, ignoresCase, isLoose } = cursor;
+  return atEnd ? { expression: choice(options), ignoresCase, isLoose } : undefined;
 }
 
-function parseParts(cursor: Cursor, depth: number): Expression[] {
+function parseParts(cursor: RegexCursor, depth: number): Expression[] {
   const parts: Expression[] = [];
   while (!cursor.atEnd && !'|)$'.includes(cursor.peek())) {
     const plain = cursor.take(PLAIN_TEXT);
-    parts.push(plain === '' ? parseQuantified(cursor, depth) : text(plain));
+    if (plain !== '') parts.push(cursor.text(plain));
+    else if (cursor.take(WORD_BOUNDARY) !== '') cursor.isLoose = true;
+    else parts.push(parseQuantified(cursor, depth));
   }
   return parts;
 }
 
-function parseQuantified(cursor: Cursor, depth: number): Expression {
+function parseQuantified(cursor: RegexCursor, depth: number): Expression {
   const isGroup = cursor.skip('(?:') || cursor.skip('(');
   const atom = isGroup ? parseGroup(cursor, depth + 1) : parseCharacter(cursor);
   let quantified: Expression;
@@ -82,7 +117,7 @@ function parseQuantified(cursor: Cursor, depth: number): Expression {
 
 const optional = (body: Expression): Expression => choice([body, text('')]);
 
-function parseCount(cursor: Cursor, atom: Expression): Expression {
+function parseCount(cursor: RegexCursor, atom: Expression): Expression {
   const [least = '', most = least] = cursor.take(COUNT).slice(1, -1).split(',');
   const [fewest, copies] = [Number(least), Number(most === '' ? least : most)];
   if (least === '' || copies < fewest || copies > MAX_COUNT) throw UNCOMMON;
@@ -90,7 +125,7 @@ function parseCount(cursor: Cursor, atom: Expression): Expression {
   return sequence(most === '' ? [...parts, repeat(atom)] : parts);
 }
 
-function parseGroup(cursor: Cursor, depth: number): Expression {
+function parseGroup(cursor: RegexCursor, depth: number): Expression {
   if (depth > MAX_GROUP_NESTING) throw UNCOMMON;
   const options: Expression[] = [];
   do options.push(sequence(parseParts(cursor, depth)));
@@ -99,29 +134,29 @@ function parseGroup(cursor: Cursor, depth: number): Expression {
   return choice(options);
 }
 
-function parseCharacter(cursor: Cursor): Expression {
+function parseCharacter(cursor: RegexCursor): Expression {
   if (cursor.skip('.')) return LINE_CHARACTER;
   if (cursor.skip('[')) return parseClass(cursor);
-  const named = parseNamedClass(cursor);
-  return named ? character(named) : text(parseLiteral(cursor, PLAIN_CHARACTER));
+  const named = parseNamedClass(cursor, ESCAPED_CLASSES);
+  return named ? character(named) : cursor.text(parseLiteral(cursor, PLAIN_CHARACTER));
 }
 
-function parseNamedClass(cursor: Cursor): CharacterRanges | undefined {
-  return NAMED_CLASSES.find(([name]) => cursor.skip(name))?.[1];
+function parseNamedClass(cursor: RegexCursor, classes: NamedClasses): CharacterRanges | undefined {
+  return classes.find(([name]) => cursor.skip(name))?.[1];
 }
 
-function parseLiteral(cursor: Cursor, unescaped: RegExp): string {
+function parseLiteral(cursor: RegexCursor, unescaped: RegExp): string {
   const literal = cursor.take(cursor.skip('\\') ? PUNCTUATION : unescaped);
   if (literal === '') throw UNCOMMON;
   return literal;
 }
 
-function parseClass(cursor: Cursor): Expression {
+function parseClass(cursor: RegexCursor): Expression {
   const negated = cursor.skip('^');
   const member = (): string => parseLiteral(cursor, /[^\\[\]-]/uy);
   const ranges: (readonly [number, number])[] = [];
   do {
-    const named = parseNamedClass(cursor);
+    const named = parseNamedClass(cursor, CLASSES_IN_BRACKETS);
     if (named) {
       ranges.push(...named);
     } else if (cursor.take(/-(?=\])/y) !== '') {
@@ -133,5 +168,5 @@ function parseClass(cursor: Cursor): Expression {
       ranges.push(range);
     }
   } while (!cursor.skip(']'));
-  return character(ranges, negated);
+  return character(cursor.ignoresCase ? withLowerCase(ranges) : ranges, negated);
 }

@@ -42,6 +42,22 @@ test.each(Object.entries(FAMILIES))('the index loses no rule among crowded %s', 
   expect(requests.map((request) => engine.decide(request).allowed)).toEqual(expected);
 });
 
+test('the index finds a deny that ignores case under every spelling', () => {
+  const denies = Array.from(
+    { length: 100 },
+    (_, n) => `p, ann, logs, get, (?i)${n % 2 ? '^' : ''}Kiosk-${n}/, deny`,
+  );
+  const engine = compile(
+    load(['p, ann, logs, get, .*, allow', ...denies], [{ name: 'policy.matchMode', text: 'regex' }]),
+  );
+  const allowed = (object) =>
+    engine.decide({ subject: 'ann', resource: 'logs', action: 'get', object }).allowed;
+  for (const project of ['kiosk', 'KIOSK', '\u212aio\u017fk']) {
+    expect([`${project}-41/a`, `${project}-42/a`, `my-${project}-42/a`].filter(allowed)).toEqual([]);
+    expect(allowed(`my-${project}-41/a`)).toBe(true);
+  }
+});
+
 test('projects whose names share a key are told apart', () => {
   const seen = new Map();
   const text = new HashedText();

@@ -29,6 +29,18 @@ const REGEX_UNITS = [
   '{0,2}',
   '{1,}',
 ];
+const CASED_UNITS =
+  String.raw`k K s S é É - . .* * + ? {2} ^ $ | (k|S) \b \b \B \w \W \S [^k] [^S] [J-L] [^\W] [@-k]
+  [[:upper:]] [^[:lower:]] [[:alpha:]-] [[:alnum:][:digit:]] [[:word:]] [[:^alpha:]] [:alpha:] (?i) (?-i)`.split(
+    /\s+/,
+  );
+const CASED_REGEXES = fc
+  .tuple(fc.constantFrom('', '(?i)', '(?i)^'), textOf(CASED_UNITS, 4))
+  .map((parts) => parts.join(''));
+const casedValues = fc.array(textOf('kKsS\u212a\u017féÉ-_1\n'.split(''), 3), {
+  minLength: 12,
+  maxLength: 12,
+});
 
 describe('recorded vectors', () => {
   test('patterns match as they do in Argo CD', () => {
@@ -45,7 +57,10 @@ describe('recorded vectors', () => {
 });
 
 describe('generated patterns', () => {
-  test('a regex is valid and matches exactly as RE2 says', () => {
+  test.each([
+    ['a regex', textOf(REGEX_UNITS, 6), values],
+    ['a regex with letter case and word boundaries', CASED_REGEXES, casedValues],
+  ])('%s is valid and matches exactly as RE2 says', (_, sources, texts) => {
     const byRe2 = (source, value) => {
       try {
         return RE2JS.compile(source).matcher(value).find() ? 'match' : 'no match';
@@ -54,7 +69,7 @@ describe('generated patterns', () => {
       }
     };
     fc.assert(
-      fc.property(textOf(REGEX_UNITS, 6), values, (source, samples) =>
+      fc.property(sources, texts, (source, samples) =>
         samples.every((value) => outcome(source, 'regex', value) === byRe2(source, value)),
       ),
       { seed: 1, numRuns: 4000 },
