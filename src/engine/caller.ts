@@ -48,7 +48,7 @@ export class CompiledCaller implements Caller, Standing {
     resource = sharedWord(resource);
     action = sharedWord(action);
     const evaluator = this.#evaluator;
-    if (evaluator.occupant !== this) this.#occupy();
+    if (evaluator.occupant !== this) evaluator.seat(this, this.#savedReach);
     const decision = evaluator.evaluate(
       this,
       resource,
@@ -63,7 +63,7 @@ export class CompiledCaller implements Caller, Standing {
 
   /** Keeps the caller's part of the role graph, so that coming back to it is a copy and not a search. */
   save(): void {
-    if (this.#evaluator.occupant !== this) this.#occupy();
+    if (this.#evaluator.occupant !== this) this.#evaluator.seat(this, this.#savedReach);
     this.#savedReach = this.#evaluator.reach.save();
   }
 
@@ -71,13 +71,6 @@ export class CompiledCaller implements Caller, Standing {
     let bytes = BYTES_PER_CALLER + 2 * this.subject.length + (this.#savedReach?.byteLength ?? 0);
     for (const group of this.groups) bytes += BYTES_PER_STRING + 2 * group.length;
     return bytes;
-  }
-
-  #occupy(): void {
-    const evaluator = this.#evaluator;
-    if (this.#savedReach) evaluator.reach.restore(this.#savedReach);
-    else evaluator.reach.build(this.#settings.defaultRole, this.subject, this.groups);
-    evaluator.occupant = this;
   }
 }
 

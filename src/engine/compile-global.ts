@@ -7,6 +7,7 @@ import { type Clause, DENIES_STRICTLY, type PatternTable, readClauses, trimmedRu
 import { HAS_GLOBAL_RULES, Names } from './names.ts';
 import { Shelves } from './shelves.ts';
 import type { GlobalTables } from './tables.ts';
+import { markWideNames } from './wide-names.ts';
 
 export function* compileGlobal(policy: Policy, patterns: PatternTable): Steps<GlobalTables> {
   const { accounts, defaultRole } = policy.settings;
@@ -15,6 +16,7 @@ export function* compileGlobal(policy: Policy, patterns: PatternTable): Steps<Gl
   const shelves = new Shelves(names);
   const index = new ClauseIndex(list, shelves);
   yield* forEachInSteps(policy.bindings, (binding) => names.bindGlobally(binding));
+  yield* markWideNames(names);
   const clauses = yield* readClauses(policy, patterns);
   yield* forEachInSteps(clauses, ({ holder }) => names.add(holder, HAS_GLOBAL_RULES));
   const globalClauses = yield* index.add(clauses);

@@ -20,6 +20,7 @@ import {
 /** What the evaluator needs to know of a caller, beside its reach. */
 export interface Standing {
   readonly subject: string;
+  readonly groups: readonly string[];
   /** The project of a `proj:P:R` subject. */
   readonly tokenProject: string | undefined;
   /** Set when strict refuses this caller whatever it asks. */
@@ -40,8 +41,8 @@ const BASELINE = DEFAULT_ROLE | EVERYONE;
 
 /** Answers one resource, action and object under both semantics, for the caller in `reach`. */
 export class Evaluator implements Jury, Visitor {
-  readonly reach: Reach;
-  readonly findings: Findings;
+  reach: Reach;
+  findings: Findings;
   /** The caller whose names are in `reach`. */
   occupant: Standing | undefined;
   /** Collects a trace of each evaluation while set. */
@@ -50,6 +51,9 @@ export class Evaluator implements Jury, Visitor {
   readonly #tables: Tables;
   readonly #semantics: Semantics;
   readonly #directGroupGrants: boolean;
+  readonly #narrow: Findings;
+  /** For the callers that lead to a wide name. Made when the first one comes. */
+  #wide: Findings | undefined;
   /** The last evaluation in which a slot was the first field of one of the project's `g` lines. */
   readonly #boundIn: Float64Array;
   #evaluation = 0;
@@ -59,8 +63,25 @@ export class Evaluator implements Jury, Visitor {
     this.#semantics = semantics;
     this.#directGroupGrants = directGroupGrants;
     this.reach = new Reach(tables.names, tables.mostEdges);
-    this.findings = new Findings(tables, this.reach);
+    this.findings = this.#narrow = new Findings(tables, this.reach);
     this.#boundIn = new Float64Array(tables.names.texts.length);
+  }
+
+  /** Puts a caller's names in `reach`, from a saved copy if it has one. */
+  seat(caller: Standing, saved: Int32Array | undefined): void {
+    const { names, mostEdges, policy } = this.#tables;
+    const { defaultRole } = policy.settings;
+    let findings = this.#narrow;
+    this.occupant = undefined;
+    if (saved) {
+      findings.reach.restore(saved);
+    } else if (!findings.reach.build(defaultRole, caller.subject, caller.groups)) {
+      findings = this.#wide ??= new Findings(this.#tables, new Reach(names, mostEdges).shareWideNames());
+      findings.reach.build(defaultRole, caller.subject, caller.groups);
+    }
+    this.findings = findings;
+    this.reach = findings.reach;
+    this.occupant = caller;
   }
 
   evaluate(caller: Standing, resource: string, action: string, object: string): Decision {

@@ -16,9 +16,9 @@ export class Findings implements Visitor, PlaceVisitor {
   /** The slots of the identities that hold any matching rule are the first `count` of these. */
   readonly identities: Int32Array;
   count = 0;
+  readonly reach: Reach;
   readonly hashedObject = new HashedText();
   readonly #hashedAction = new HashedText();
-  readonly #reach: Reach;
   readonly #shelves: Shelves;
   readonly #index: ClauseIndex;
   readonly #verbs: readonly Verb[];
@@ -29,6 +29,7 @@ export class Findings implements Visitor, PlaceVisitor {
   readonly #stepsLeft: Int32Array;
   readonly #witness: Int32Array;
   readonly #matched: Clause[] = [];
+  readonly #matchedSlots: number[] = [];
   #matches = 0;
   #round = 0;
   #resource = '';
@@ -37,7 +38,7 @@ export class Findings implements Visitor, PlaceVisitor {
 
   constructor({ shelves, list, index }: Tables, reach: Reach) {
     const slots = reach.nameAt.length;
-    this.#reach = reach;
+    this.reach = reach;
     this.#shelves = shelves;
     this.#index = index;
     this.#verbs = list.verbs;
@@ -64,7 +65,7 @@ export class Findings implements Visitor, PlaceVisitor {
 
   /** Looks at the clauses from a place in the index that the caller reaches and the request's text could match. */
   visitPlace(place: number): void {
-    if (place >= 0) return this.#shelves.visitReached(place, this.#reach, 0, this.#reach.size, this);
+    if (place >= 0) return this.#shelves.visitReached(place, this.reach, 0, this.reach.size, this);
     const keyed = this.#index.keyedAt(place);
     keyed.search(keyed.field === 'object' ? this.hashedObject : this.#hashedAction.read(this.#action), this);
   }
@@ -79,13 +80,26 @@ export class Findings implements Visitor, PlaceVisitor {
   #note(clause: Clause, slot: number): void {
     const match = this.#matches++;
     this.#matched[match] = clause;
+    this.#matchedSlots[match] = slot;
     for (let effect = ALLOWS; effect <= DENIES_STRICTLY; effect <<= 1) {
       if (clause.effects & effect) this.#credit(slot, effect, MAX_ROLE_DEPTH, match);
     }
   }
 
+  /** The matching clauses, without those of shared names that the caller does not lead to. */
   matchedClauses(): Set<Clause> {
-    return new Set(this.#matched.slice(0, this.#matches));
+    const matched = this.#matched.slice(0, this.#matches);
+    return new Set(matched.filter((_, match) => this.#leadsToIdentity(this.#matchedSlots[match]!)));
+  }
+
+  #leadsToIdentity(start: number): boolean {
+    const { flagsAt, firstLinkAt, nextLink, linkSource } = this.reach;
+    const slots = new Set([start]);
+    for (const slot of slots) {
+      if (flagsAt[slot]! & IDENTITY) return true;
+      for (let link = firstLinkAt[slot]!; link !== NONE; link = nextLink[link]!) slots.add(linkSource[link]!);
+    }
+    return false;
   }
 
   /** Only for slots among `identities`. */
@@ -104,7 +118,7 @@ export class Findings implements Visitor, PlaceVisitor {
   }
 
   #credit(slot: number, effect: number, stepsLeft: number, match: number): void {
-    const reach = this.#reach;
+    const { reach } = this;
     const cell = slot * CELLS + effect;
     if (this.#roundAt[slot] !== this.#round) {
       this.#roundAt[slot] = this.#round;

@@ -9,6 +9,8 @@ export const HAS_GLOBAL_RULES = 2;
 export const ON_LONG_SHELF = 4;
 /** As a group, this name could be taken for an account or a role. */
 export const RESERVED = 8;
+/** Leads to so many roles that they are laid out once, and not for each caller. */
+export const WIDE = 16;
 
 /** A `g` line, with its role as a number. */
 export interface Edge {

@@ -1,5 +1,5 @@
 import { MAX_ROLE_DEPTH } from './chains.ts';
-import type { Names } from './names.ts';
+import { type Names, WIDE } from './names.ts';
 
 // How a name stands to the request. One name can stand in several ways; they sit above its traits.
 export const SUBJECT = 1 << 8;
@@ -15,7 +15,9 @@ export const NONE = -1;
  * The part of the role graph that one caller can reach: its identities and every name they lead to, each in a
  * slot, with the edges kept backwards so that a matching rule can be traced to the identities that hold it.
  *
- * An engine has one, in flat arrays that it reuses for each caller, so that deciding allocates nothing.
+ * It is in flat arrays that are reused for each caller, so that deciding allocates nothing. They fill in layers:
+ * the shared names, if any, then the caller's own, then what a project's `g` lines add. A name that the caller
+ * does not lead to is harmless, since no edge leads back from it to an identity.
  */
 export class Reach {
   size = 0;
@@ -34,6 +36,10 @@ export class Reach {
   readonly #slotOf: Int32Array;
   readonly #names: Names;
   #followed = 0;
+  #sharedSize = 0;
+  #sharedLinks = 0;
+  /** The shared slots that stand as identities of this caller. */
+  readonly #borrowed: number[] = [];
   #ownFollowed = 0;
   #ownSize = 0;
   #ownLinks = 0;
@@ -56,17 +62,33 @@ export class Reach {
     return slot < this.size && this.nameAt[slot] === name ? slot : NONE;
   }
 
-  /** Starts over with a caller's identities, and follows the global edges from them. */
-  build(defaultRole: string, subject: string, groups: readonly string[]): void {
-    this.size = this.#links = this.#followed = 0;
+  /** Lays out the wide names and all that they lead to, for every caller from now on. Only for a new Reach. */
+  shareWideNames(): this {
+    this.#names.traits.forEach((traits, name) => traits & WIDE && this.#add(name));
+    this.followGlobalEdges(Infinity);
+    this.#sharedSize = this.size;
+    this.#sharedLinks = this.#links;
+    return this;
+  }
+
+  /**
+   * Starts over with a caller's identities, and follows the global edges from them.
+   * Gives up, and returns false, at a wide name that is not shared.
+   */
+  build(defaultRole: string, subject: string, groups: readonly string[]): boolean {
+    if (this.#sharedSize > 0) this.#unlinkTo(this.#sharedLinks);
+    while (this.#borrowed.length > 0) this.flagsAt[this.#borrowed.pop()!]! &= ~IDENTITY;
+    this.size = this.#followed = this.#sharedSize;
+    this.#links = this.#sharedLinks;
     this.#addIdentity('', EVERYONE);
     if (defaultRole !== '') this.#addIdentity(defaultRole, DEFAULT_ROLE);
     this.#addIdentity(subject, SUBJECT);
     for (let index = 0; index < groups.length; index++) this.#addIdentity(groups[index]!, GROUP);
-    this.followGlobalEdges(MAX_ROLE_DEPTH);
+    if (!this.followGlobalEdges(MAX_ROLE_DEPTH, WIDE)) return false;
     this.#ownFollowed = this.#followed;
     this.#ownSize = this.size;
     this.#ownLinks = this.#links;
+    return true;
   }
 
   /** Adds an edge from a slot to a name, giving the name a slot if it has none. */
@@ -81,27 +103,28 @@ export class Reach {
   }
 
   /** The trace back holds each path to the depth limit, so following further is never wrong, only slower. */
-  followGlobalEdges(mostLevels: number): void {
+  followGlobalEdges(mostLevels: number, stoppingTraits = 0): boolean {
     for (let level = 0; level < mostLevels && this.#followed < this.size; level++) {
       for (const levelEnd = this.size; this.#followed < levelEnd; this.#followed++) {
+        if (this.flagsAt[this.#followed]! & stoppingTraits) return false;
         const edges = this.#names.globalEdgesFrom(this.nameAt[this.#followed]!);
         for (let index = 0; index < edges.length; index++) this.link(this.#followed, edges[index]!.role);
       }
     }
+    return true;
   }
 
   /** Forgets what was added since `build` or `restore`. */
   leaveProject(): void {
-    while (this.#links > this.#ownLinks) {
-      const link = --this.#links;
-      this.firstLinkAt[this.#linkTarget[link]!] = this.nextLink[link]!;
-    }
+    this.#unlinkTo(this.#ownLinks);
     this.size = this.#ownSize;
     this.#followed = this.#ownFollowed;
     this.flagsReachedByProject = 0;
   }
 
-  save(): Int32Array {
+  /** Undefined where names are shared, which a copy would repeat. */
+  save(): Int32Array | undefined {
+    if (this.#sharedSize > 0) return undefined;
     this.leaveProject();
     const saved = new Int32Array(2 + 3 * this.size + 2 * this.#links);
     let at = 0;
@@ -141,9 +164,19 @@ export class Reach {
     this.#links = this.#ownLinks = links;
   }
 
+  #unlinkTo(links: number): void {
+    while (this.#links > links) {
+      const link = --this.#links;
+      this.firstLinkAt[this.#linkTarget[link]!] = this.nextLink[link]!;
+    }
+  }
+
   #addIdentity(text: string, standing: number): void {
     const name = this.#names.find(text);
-    if (name !== undefined) this.flagsAt[this.#add(name)]! |= standing;
+    if (name === undefined) return;
+    const slot = this.#add(name);
+    this.flagsAt[slot]! |= standing;
+    if (slot < this.#sharedSize) this.#borrowed.push(slot);
   }
 
   #add(name: number): number {

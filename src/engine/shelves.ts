@@ -58,7 +58,9 @@ export class Shelves {
   visitReached(shelf: number, reach: Reach, from: number, to: number, visitor: Visitor): void {
     const cells = this.#cells;
     const end = cells[shelf]!;
-    if (end - shelf > 1 + WIDTH * MOST_TO_SCAN) return this.#searchReached(shelf, reach, from, to, visitor);
+    // Searching takes a step for each slot, and scanning one for each entry.
+    if (end - shelf > 1 + WIDTH * Math.max(MOST_TO_SCAN, to - from))
+      return this.#searchReached(shelf, reach, from, to, visitor);
     for (let at = shelf + 1; at < end; at += WIDTH) {
       const slot = reach.slotOf(cells[at]!);
       if (slot >= from && slot < to) visitor.visit(cells[at + 1]!, cells[at + 2]!, slot);

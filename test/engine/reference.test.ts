@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { compile, explain, loadPolicy } from '../../src/index.ts';
 import { scenarios } from '../conformance/vectors.ts';
-import { checks, policySources, principals } from './arbitraries.ts';
+import { checks, policySources, principals, widePolicySources } from './arbitraries.ts';
 import { referenceModel } from './reference.ts';
 
 const several = (item, length) => fc.array(item, { minLength: length, maxLength: length });
@@ -19,11 +19,12 @@ test('the reference model passes the conformance vectors', () => {
   expect(wrong).toEqual([]);
 });
 
-test('the engine agrees with the reference model, and so do its explanations', () => {
+/** Returns the reasons that it saw. */
+function compareWithModel(policies, numRuns) {
   const reasonsSeen = new Set();
   fc.assert(
     fc.property(
-      policySources,
+      policies,
       several(principals, 5),
       several(checks, 8),
       fc.boolean(),
@@ -52,8 +53,18 @@ test('the engine agrees with the reference model, and so do its explanations', (
         }
       },
     ),
-    { seed: 7, numRuns: 200, endOnFailure: true },
+    { seed: 7, numRuns, endOnFailure: true },
   );
+  return reasonsSeen;
+}
+
+test('the engine agrees with the reference model, and so do its explanations', () => {
   // The generator is worth little unless it reaches every way of deciding.
-  expect(reasonsSeen.size).toBe(11);
+  expect(compareWithModel(policySources, 200).size).toBe(11);
+});
+
+test('so it does where some names have hundreds of roles', () => {
+  expect([...compareWithModel(widePolicySources, 20)]).toEqual(
+    expect.arrayContaining(['allow-rule', 'deny-rule', 'default-role']),
+  );
 });
