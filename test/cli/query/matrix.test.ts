@@ -38,6 +38,32 @@ test.each([
   expect(output).not.toContain('\u001b');
 });
 
+const TEAMS = [
+  ...Array.from(
+    { length: 12 },
+    (_, n) => `p, role:t${n}, applications, sync, t${n}/*, allow\ng, role:t${n}, role:readonly`,
+  ),
+  'g, auditors, role:readonly',
+  'p, auditors, *, get, t3*, deny',
+  'p, role:t5, applications, sync, t5/db, Deny',
+].join('\n');
+
+test('among many projects, access to most of them is shown once, and each exception in its project', async () => {
+  const tables = (await matrix('--format table', TEAMS)).split('\n\n');
+  const table = (title) => tables.find((one) => one.startsWith(`${title}\n`));
+  const namesIn = (title) => table(title).match(/\S+(?= +[●◐·])(?<![●◐·!])/g);
+  expect(namesIn('most projects')).toEqual(expect.arrayContaining(['auditors', 'admin', 'role:t3']));
+  expect(namesIn('project t2')).toEqual(['everyone', 'role:t2']);
+  expect(table('project t2')).toContain('And 15 others, as in "most projects".');
+  expect(namesIn('project t3')).toEqual(['everyone', 'auditors', 'role:t3']);
+  expect(tables.at(-1)).toContain('(1 cell, in project t5)');
+  expect(await matrix('--project t2', TEAMS)).toContain('auditors');
+});
+
+test.each(['markdown', 'html'])('%s says who else has access to one of many projects', async (format) => {
+  expect(await matrix(`--format ${format}`, TEAMS)).toMatch(/most projects.*auditors.*And 15 others/s);
+});
+
 test('rows and columns can be named', async () => {
   const flags =
     '--user ann=other --subject role:dev --object shop/db --operation app:sync --operation app:delete';

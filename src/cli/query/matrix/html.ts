@@ -1,11 +1,11 @@
 import type { Cell } from '../../../analysis/matrix/model.ts';
 import type { Semantics } from '../../../engine/request.ts';
-import { counted, oneLine } from '../../output/style.ts';
+import { oneLine } from '../../output/style.ts';
 import { cellText, firstFew, kindLabel, scopeText } from '../wording.ts';
 import { STYLES } from './html-styles.ts';
 import {
   DIFFERENCE_NOTE,
-  differingCells,
+  differencesText,
   glyphOf,
   GLYPHS,
   OMISSION_NOTE,
@@ -13,6 +13,7 @@ import {
   resourceRuns,
   type Sheet,
   sheetsOf,
+  titleOf,
   unlistedIn,
 } from './report.ts';
 
@@ -26,10 +27,11 @@ function cellHtml(cell: Cell, semantics: Semantics): string {
   return `<td class="${classes}" title="${cellText(cell, semantics)}">${glyphOf(cell, semantics)}</td>`;
 }
 
-function* sheetLines({ scope, operations, rows }: Sheet, id: number, semantics: Semantics): Iterable<string> {
+function* sheetLines(sheet: Sheet, id: number | string, semantics: Semantics): Iterable<string> {
+  const { operations, rows, note } = sheet;
   const runs = resourceRuns(operations);
   const GAP = '<td class="gap"></td>';
-  yield `<section id="s${id}"><h2>${escaped(scopeText(scope))}</h2><div class="scroll" tabindex="0"><table>`;
+  yield `<section id="s${id}"><h2>${escaped(titleOf(sheet))}</h2><div class="scroll" tabindex="0"><table>`;
   const resources = runs.map(
     ({ resource, actions }) =>
       `<th class="resource" scope="colgroup" colspan="${actions.length}">${escaped(resource)}</th>`,
@@ -49,14 +51,13 @@ function* sheetLines({ scope, operations, rows }: Sheet, id: number, semantics: 
     );
     yield `<tr><th scope="row"><small>${kindLabel(identity)}</small> ${escaped(identity.name)}</th>${blocks.join(GAP)}</tr>`;
   }
-  yield '</tbody></table></div></section>';
+  yield `</tbody></table></div>${note ? `<p>${escaped(note)}</p>` : ''}</section>`;
 }
 
 /** One page with no script, which loads nothing. */
 export function* htmlLines(report: Report): Iterable<string> {
   const { matrix, revision, sources } = report;
   const { semantics } = matrix;
-  const differing = differingCells(matrix);
   const key = Object.entries(GLYPHS).map(
     ([coverage, glyph]) => `<li><b class="${coverage}">${glyph}</b>${coverage}</li>`,
   );
@@ -70,13 +71,13 @@ export function* htmlLines(report: Report): Iterable<string> {
 <div><dt>Semantics</dt><dd>${semantics}</dd></div>
 <div><dt>Identities</dt><dd>${matrix.rows.length}</dd></div>
 <div><dt>Sources</dt><dd>${escaped(firstFew(sources, MOST_SOURCES_NAMED))}</dd></div>
-</dl><ul class="key">${key.join('')}<li><b class="none differs">!</b>${DIFFERENCE_NOTE}: ${counted(differing, 'cell')}</li></ul>
+</dl><ul class="key">${key.join('')}<li><b class="none differs">!</b>${DIFFERENCE_NOTE}: ${escaped(differencesText(matrix))}</li></ul>
 <p>A cell covers every name that could exist there, not only today's. ${report.firstNamedRow > 0 ? OMISSION_NOTE : ''}</p><nav aria-label="Tables">`;
   for (const [id, { scope }] of matrix.sections.entries())
     yield `<a href="#s${id}">${escaped('name' in scope ? scope.name : scopeText(scope))}</a>`;
   yield '</nav></header><main>';
   let id = 0;
-  for (const sheet of sheetsOf(report)) yield* sheetLines(sheet, id++, semantics);
+  for (const sheet of sheetsOf(report)) yield* sheetLines(sheet, sheet.scope ? id++ : 'most', semantics);
   const unlisted = unlistedIn(report).map(
     ({ kind, name }) => `<li><small>${kind}</small> ${escaped(name)}</li>`,
   );

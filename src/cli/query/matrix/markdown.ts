@@ -1,33 +1,35 @@
 import { markdownCode, markdownTable, markdownText } from '../../output/markdown.ts';
-import { counted } from '../../output/style.ts';
-import { cellText, operationText, firstFew, kindLabel, scopeText } from '../wording.ts';
+import { cellText, firstFew, kindLabel, operationText } from '../wording.ts';
 import {
   DIFFERENCE_NOTE,
-  differingCells,
+  differencesText,
   MOST_UNLISTED_NAMED,
   OMISSION_NOTE,
   type Report,
   sheetsOf,
+  titleOf,
   unlistedIn,
 } from './report.ts';
 
 export function* markdownLines(report: Report): Iterable<string> {
   const { semantics } = report.matrix;
   yield* ['# Access matrix', '', `Revision \`${report.revision}\`, ${semantics} semantics.`];
-  yield `Bold cells, where ${DIFFERENCE_NOTE}: ${counted(differingCells(report.matrix), 'cell')}.`;
+  yield `Bold cells, where ${DIFFERENCE_NOTE}: ${markdownText(differencesText(report.matrix))}.`;
   yield 'An empty cell is none, and so is a column that is left out.';
   if (report.firstNamedRow > 0) yield OMISSION_NOTE;
 
-  for (const { scope, operations, rows } of sheetsOf(report)) {
+  for (const sheet of sheetsOf(report)) {
+    const { scope, operations, rows, note } = sheet;
     yield* [
       '',
-      `## ${'name' in scope ? `${scope.kind} ${markdownCode(scope.name, { inTable: false })}` : scopeText(scope)}`,
+      `## ${scope && 'name' in scope ? `${scope.kind} ${markdownCode(scope.name, { inTable: false })}` : titleOf(sheet)}`,
       '',
     ];
     const shown = [...operations.keys()].filter((at) =>
       rows.some(({ cells }) => cells[at]!.argocd !== 'none'),
     );
-    if (shown.length === 0) {
+    // Beside a note, the rows are exceptions to it, even those with no access.
+    if (shown.length === 0 && !note) {
       yield 'No access.';
       continue;
     }
@@ -41,6 +43,7 @@ export function* markdownLines(report: Report): Iterable<string> {
         }),
       ]),
     );
+    if (note) yield* ['', note];
   }
   const unlisted = unlistedIn(report).map(({ name }) => markdownCode(name, { inTable: false }));
   if (unlisted.length > 0)

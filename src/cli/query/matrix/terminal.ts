@@ -1,12 +1,12 @@
 import type { PolicyIdentity } from '../../../analysis/identities.ts';
 import type { Cell } from '../../../analysis/matrix/model.ts';
 import type { Semantics } from '../../../engine/request.ts';
-import { counted, oneLine, type Style } from '../../output/style.ts';
+import { oneLine, type Style } from '../../output/style.ts';
 import { widthOf } from '../../output/table.ts';
-import { firstFew, kindLabel, scopeText, stampText } from '../wording.ts';
+import { firstFew, kindLabel, stampText } from '../wording.ts';
 import {
   DIFFERENCE_NOTE,
-  differingCells,
+  differencesText,
   glyphOf,
   GLYPHS,
   MOST_UNLISTED_NAMED,
@@ -15,6 +15,7 @@ import {
   resourceRuns,
   type Sheet,
   sheetsOf,
+  titleOf,
   unlistedIn,
 } from './report.ts';
 
@@ -133,9 +134,10 @@ export function* terminalLines(report: Report, style: Style, width: number): Ite
   for (const sheet of sheetsOf(report)) {
     const isShort = bandsOf(blocksOf(sheet, false), width - margin).length > 1;
     if (isShort) for (const { action } of sheet.operations) abbreviated.add(action);
-    yield* ['', style.bold(oneLine(scopeText(sheet.scope)))];
+    yield* ['', style.bold(oneLine(titleOf(sheet)))];
     for (const band of bandsOf(blocksOf(sheet, isShort), width - margin))
       yield* bandLines(sheet, band, { kindWidth, margin, semantics, style });
+    if (sheet.note) yield `  ${style.dim(sheet.note)}`;
   }
 
   const key = Object.entries(COLOURS).map(
@@ -143,7 +145,7 @@ export function* terminalLines(report: Report, style: Style, width: number): Ite
   );
   yield* [
     '',
-    `${key.join('  ')}  ${style.inverse(style.red('!'))} ${DIFFERENCE_NOTE} (${counted(differingCells(report.matrix), 'cell')})`,
+    `${key.join('  ')}  ${style.inverse(style.red('!'))} ${DIFFERENCE_NOTE} (${oneLine(differencesText(report.matrix))})`,
   ];
   const initials = [...INITIALS]
     .filter(([action]) => abbreviated.has(action))
