@@ -1,4 +1,5 @@
 import type { HeldRule } from '../../analysis/access/held-rule.ts';
+import { type PartialGrantee, whoCanOnSome } from '../../analysis/access/who-can-on-some.ts';
 import { type Denied, type Grantee, whoCan, type WhoCan } from '../../analysis/access/who-can.ts';
 import { placeCell, placeText } from '../output/source.ts';
 import { oneLine, type Style, styleFor } from '../output/style.ts';
@@ -15,10 +16,11 @@ export async function listWhoCan(words: readonly string[], flags: QueryFlags): P
   const check = checkFrom(words, flags);
   const { engine, revision } = await loadFor(flags);
   const answer = whoCan(engine, check);
-  if (flags.format === 'json') await writeJson({ revision, ...answer });
-  else await writeLines(answerLines(answer, revision, engine.policy.settings.defaultRole, styleFor()));
+  const whole = { ...answer, onSomeObjects: whoCanOnSome(engine, answer) };
+  if (flags.format === 'json') await writeJson({ revision, ...whole });
+  else await writeLines(answerLines(whole, revision, engine.policy.settings.defaultRole, styleFor()));
   if (check.object.includes('*')) {
-    const note = `The object ${check.object} was taken as one name, so a grant on only some names is not listed. rbacd matrix covers them all.`;
+    const note = `Whoever is allowed on the name ${check.object} may still be refused some that it matches. rbacd matrix tells all from some.`;
     await writeLines([oneLine(note)], process.stderr);
   }
 }
@@ -29,8 +31,24 @@ function routeText(entry: Grantee | Denied, rule: HeldRule, defaultRole: string)
   return `${isDefault ? `as the default role ${defaultRole}` : 'as the empty subject'} ${chainText(rule)}`.trimEnd();
 }
 
-function* answerLines(answer: WhoCan, revision: string, defaultRole: string, style: Style): Iterable<string> {
-  const { semantics, check, grantees, denied, lookalikeGroups } = answer;
+function partialRow(grantee: PartialGrantee, style: Style): Cell[] {
+  const { name, example } = grantee;
+  const who: Cell[] = [
+    { text: kindLabel(grantee), paint: style.dim },
+    { text: name, paint: style.yellow },
+  ];
+  if (example === undefined) return [...who, 'unknown: assume so'];
+  const { object, allowed, rule } = example;
+  return [...who, `such as ${object}${allowed ? '' : ', in Argo CD only'}`, placeCell(rule ?? {}, style)];
+}
+
+function* answerLines(
+  answer: WhoCan & { onSomeObjects: readonly PartialGrantee[] },
+  revision: string,
+  defaultRole: string,
+  style: Style,
+): Iterable<string> {
+  const { semantics, check, grantees, denied, lookalikeGroups, onSomeObjects } = answer;
   const listed = (entries: readonly (Grantee | Denied)[], paint: (text: string) => string): string[] => {
     const rows = entries.flatMap((entry) =>
       entry.rules.map((rule, index): Cell[] => [
@@ -46,10 +64,11 @@ function* answerLines(answer: WhoCan, revision: string, defaultRole: string, sty
   yield `${style.bold(`Who can ${oneLine(checkText(check))}`)}  ${style.dim(stampText(revision, semantics))}`;
   const agreed = grantees.filter(({ argocdOnly }) => !argocdOnly);
   const argocdOnly = grantees.filter((grantee) => grantee.argocdOnly);
-  yield '';
-  yield* agreed.length > 0
-    ? listed(agreed, style.green)
-    : [argocdOnly.length > 0 ? '  Nobody under strict.' : '  Nobody.'];
+  if (agreed.length > 0) yield* ['', ...listed(agreed, style.green)];
+  if (onSomeObjects.length > 0) {
+    const rows = onSomeObjects.map((grantee) => partialRow(grantee, style));
+    yield* ['', style.bold('On some of the objects that it matches'), ...tableLines(rows, { indent: '  ' })];
+  } else if (agreed.length === 0) yield* ['', argocdOnly.length > 0 ? '  Nobody under strict.' : '  Nobody.'];
   if (argocdOnly.length > 0) {
     yield* [
       '',

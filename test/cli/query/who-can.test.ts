@@ -1,0 +1,34 @@
+import { expect, test } from 'vitest';
+import { runCli } from '../../support/cli.ts';
+import { scratchFolder } from '../../support/scratch.ts';
+
+const POLICY = `p, ann, exec, create, prod/db, allow
+p, bob, exec, create, */debug-*, allow
+p, cat, exec, create, dev/*, allow
+p, dan, exec, create, prod/db, allow
+p, dan, exec, create, prod/*, Deny
+p, eve, exec, create, prod/db, allow
+p, eve, exec, create, prod/*, deny`;
+
+const whoCan = async (words) =>
+  (await runCli(['who-can', ...words.split(' '), '--policy', scratchFolder({ 'policy.csv': POLICY })]))
+    .stdout;
+
+async function onSome(words) {
+  const { onSomeObjects } = JSON.parse(await whoCan(`${words} --format json`));
+  return onSomeObjects.map(({ name, example }) => [name, example.allowed, example.rule.line]);
+}
+
+test('a glob also lists whoever is allowed on only some of its objects', async () => {
+  expect(await onSome('create exec prod/*')).toEqual([
+    ['ann', true, 1],
+    ['bob', true, 2],
+    ['dan', false, 4],
+  ]);
+  expect(await whoCan('create exec prod/*')).toMatch(/user +dan +such as prod\/db, in Argo CD only/);
+});
+
+test('no object means any, and a plain one means itself', async () => {
+  expect((await onSome('create exec')).map(([name]) => name)).toEqual(['ann', 'bob', 'cat', 'dan']);
+  expect(await onSome('create exec prod/web')).toEqual([]);
+});
