@@ -10,6 +10,7 @@ const FILES = {
   'old.csv': OLD,
   'new.csv': `${OLD}p, role:dev, logs, get, shop/*, allow\n`,
   'hostile.csv': `${OLD}g, ${HOSTILE}, role:dev\n`,
+  'admin.csv': `${OLD}g, ops, role:admin\n`,
   'broken.csv': 'p, role:dev\n',
   'shared.csv': 'p, role:dev, logs, get, */*, allow\n',
   'many.csv': Array.from(
@@ -35,6 +36,15 @@ describe('rbacd diff', () => {
         'Different: 2 gains and 0 losses under strict.\n',
       ].join('\n'),
     });
+  });
+
+  it('shows a new member of a role once, with a line for each rule', async () => {
+    const { stdout } = await run('diff old.csv admin.csv');
+    expect(stdout).toMatch(
+      /^gained 40 kinds of request\n +by group ops\n +\+ g, ops, role:admin +admin.csv:3\n/,
+    );
+    expect(stdout).toMatch(/\n +create exec example\/example +p, role:admin, exec, create, \*\/\*, allow/);
+    expect(stdout.match(/ p, role:/g)).toHaveLength(40);
   });
 
   it('gives JSON whose witness is a request', async () => {

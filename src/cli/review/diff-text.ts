@@ -1,4 +1,11 @@
-import type { Change, Doubt, PolicyDiff, SettingChange } from '../../analysis/diff/result.ts';
+import type {
+  Change,
+  Doubt,
+  PolicyDiff,
+  ResponsibleLine,
+  SettingChange,
+} from '../../analysis/diff/result.ts';
+import { groupBy } from '../../policy/group-by.ts';
 import { citedLine, placeCell } from '../output/source.ts';
 import { oneLine, type Style } from '../output/style.ts';
 import { tableLines } from '../output/table.ts';
@@ -7,6 +14,8 @@ import {
   ARGOCD_NOTE,
   EDIT_MARKS,
   entriesOf,
+  type Entry,
+  isRule,
   TRUNCATED_NOTE,
   UNUSUAL,
   verdictText,
@@ -14,21 +23,47 @@ import {
 
 const NAMES_PER_LINE = 4;
 
-function* changeLines(changes: readonly Change[], style: Style): Generator<string> {
+/** A new member of a role gains all its rules, which are then a line each. */
+const MOST_SHOWN_APART = 3;
+
+const editsOf = ({ lines }: Entry): ResponsibleLine[] => lines.filter(({ edit }) => edit !== 'unchanged');
+const exampleOf = ({ request, unusual }: Entry): string => request + (unusual ? `  (${UNUSUAL})` : '');
+
+function* entryLines(
+  { kind, who }: Entry,
+  title: string,
+  lines: readonly ResponsibleLine[],
+  style: Style,
+): Generator<string> {
   const paints = { added: style.green, removed: style.red, unchanged: String };
-  for (const { kind, request, unusual, who, lines } of entriesOf(changes)) {
-    const label = kind === 'gained' ? style.green('gained') : style.red('lost  ');
-    yield `${style.bold(`${label} ${oneLine(request)}`)}${unusual ? style.dim(`  (${UNUSUAL})`) : ''}`;
-    for (let from = 0; from < who.length; from += NAMES_PER_LINE) {
-      const more = from + NAMES_PER_LINE < who.length ? ',' : '';
-      yield `${from === 0 ? '    by' : '      '} ${oneLine(who.slice(from, from + NAMES_PER_LINE).join(', '))}${more}`;
+  yield style.bold(`${kind === 'gained' ? style.green('gained') : style.red('lost  ')} ${oneLine(title)}`);
+  for (let from = 0; from < who.length; from += NAMES_PER_LINE) {
+    const more = from + NAMES_PER_LINE < who.length ? ',' : '';
+    yield `${from === 0 ? '    by' : '      '} ${oneLine(who.slice(from, from + NAMES_PER_LINE).join(', '))}${more}`;
+  }
+  const rows = lines.map((line) => [
+    { text: `${EDIT_MARKS[line.edit]} ${line.text}`, paint: paints[line.edit] },
+    placeCell(line, style),
+  ]);
+  yield* tableLines(rows, { indent: '     ' });
+}
+
+function* changeLines(changes: readonly Change[], style: Style): Generator<string> {
+  const byCause = groupBy(entriesOf(changes), (entry) =>
+    JSON.stringify([entry.kind, entry.who, editsOf(entry).map(({ text }) => text)]),
+  );
+  for (const entries of byCause.values()) {
+    const first = entries[0]!;
+    if (entries.length <= MOST_SHOWN_APART) {
+      for (const entry of entries) yield* [...entryLines(entry, exampleOf(entry), entry.lines, style), ''];
+      continue;
     }
-    const rows = lines.map((line) => [
-      { text: `${EDIT_MARKS[line.edit]} ${line.text}`, paint: paints[line.edit] },
-      placeCell(line, style),
-    ]);
-    yield* tableLines(rows, { indent: '     ' });
-    yield '';
+    yield* entryLines(first, `${entries.length} kinds of request`, editsOf(first), style);
+    const rows = entries.map((entry) => {
+      const rule = entry.lines.find((line) => line.edit === 'unchanged' && isRule(line));
+      return [exampleOf(entry), { text: rule?.text ?? '', paint: style.dim }, placeCell(rule ?? {}, style)];
+    });
+    yield* [...tableLines(rows, { indent: '       ' }), ''];
   }
 }
 

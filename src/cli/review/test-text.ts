@@ -66,7 +66,7 @@ function* coverageLines(
   verbose: boolean,
 ): Generator<string> {
   const exercised = `Expectations exercised ${rules - unexercised.length} of ${counted(rules, 'rule')}.`;
-  yield unexercised.length === 0 ? exercised : `${exercised} None exercised:`;
+  yield unexercised.length === 0 ? exercised : `${exercised} Not exercised:`;
   const shown = verbose ? unexercised : unexercised.slice(0, MOST_UNEXERCISED);
   yield* tableLines(
     shown.map((line) => [line.text, placeCell(line, style)]),

@@ -6,7 +6,7 @@ import { counted } from '../output/style.ts';
 // The text here holds users' names as they are. Each format makes it safe in its own way.
 
 /** In quotes where the bare text would be invisible or would run into its neighbours. */
-export const word = (text: string): string => (/^[^\s"]+$/.test(text) ? text : JSON.stringify(text));
+const word = (text: string): string => (/^[^\s"]+$/.test(text) ? text : JSON.stringify(text));
 
 /** In the order that `rbacd can` takes. */
 export const requestText = ({ action, resource, object }: Witness): string =>
@@ -36,9 +36,11 @@ export interface Entry {
   readonly lines: readonly ResponsibleLine[];
 }
 
+export const isRule = ({ text }: ResponsibleLine): boolean => text.startsWith('p,');
+
 export function entriesOf(changes: readonly Change[]): Entry[] {
   const alike = groupBy(changes, ({ kind, witness, lines }) => {
-    const rules = lines.map(({ text }) => text).filter((text) => text.startsWith('p,'));
+    const rules = lines.filter(isRule).map(({ text }) => text);
     return JSON.stringify([kind, requestText(witness), rules]);
   });
   return Array.from(alike.values(), (group) => {
