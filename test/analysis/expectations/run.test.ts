@@ -21,6 +21,17 @@ const culprits = ({ counterexamples }) =>
   counterexamples.map(({ who }) => who.map(({ name }) => name).join('+'));
 
 describe('an invariant', () => {
+  it.each([
+    ['unproved', { resource: '*', action: 'exec' }],
+    ['unproved', { resource: 'exce*' }],
+    ['unproved', { resource: '{exec,logs}', object: 'prod' }],
+    ['unproved', { resource: 'projects', action: 'update' }],
+    ['passed', { resource: '{exec,logs}' }],
+    ['passed', { resource: 'projects', action: 'update', object: 'prod*' }],
+  ])('is %s for %j, by whether any real request fits', (status, fields) => {
+    expect(invariant({ only: ['sre', 'admin'], ...fields }).status).toBe(status);
+  });
+
   it('is proved, or fails with each name that breaks it and why', () => {
     expect(invariant({ only: ['sre'] }).status).toBe('passed');
     const projects = [
