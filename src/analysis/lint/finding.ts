@@ -12,6 +12,7 @@ export const LINT_CODES = {
   'wrong-object': 'An object has the wrong form for its resource',
   'object-misses-resources': 'A rule for every resource uses */*, which misses some',
   'invalid-pattern': 'A glob or regex does not compile',
+  'misread-class': 'A [class] in a glob does not mean what it seems to',
   'glob-library-bug': "A glob meets a bug of Argo CD's glob library",
   'rollback-is-sync': 'A rollback rule has no effect, because rollback is checked as sync',
   'stray-characters': 'A field holds spaces, quotes or a comment that become part of it',

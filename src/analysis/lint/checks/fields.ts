@@ -10,6 +10,7 @@ import type { LiveRule } from '../rule-index.ts';
 import type { Survey } from '../survey.ts';
 import { CLUSTER, REPOSITORY, verbNamed } from '../verbs.ts';
 import { misnamedChild } from './child-actions.ts';
+import { misreadClass, overlappingEnds } from './glob-slips.ts';
 import { actionFix, modeHint, objectFix, resourceFix } from './hints.ts';
 
 type Field = (typeof FIELDS)[number];
@@ -114,11 +115,16 @@ export function* checkFields(survey: Survey): Generator<Finding> {
     }
     const slip = fault ? undefined : misnamedChild(rule);
     if (slip) yield slip;
-    if (invalid || region.object.mode !== 'glob' || !/[{?[]/.test(rule.text)) continue;
+    if (invalid || region.object.mode !== 'glob') continue;
+    const overlap = fault ? undefined : overlappingEnds(rule, region.object);
+    if (overlap) yield overlap;
+    if (!/[{?[]/.test(rule.text)) continue;
     if (!fault) yield* deadAlternatives(survey, rule, region);
     for (const field of FIELDS) {
       const bug = remembered(bugs, rule[field], () => globBugOf(rule[field]));
       if (bug) yield libraryBug(rule, field, bug);
+      const misread = misreadClass(rule, region[field]);
+      if (misread) yield misread;
     }
   }
 }

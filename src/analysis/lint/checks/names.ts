@@ -5,7 +5,7 @@ import { type Finding, finding, isWritten, lineToPaste } from '../finding.ts';
 import { isRoleName } from '../role-graph.ts';
 import type { Survey } from '../survey.ts';
 
-const PATTERN = /\*|^\^.*\$$|\{[^{},]*,[^{}]*\}/s;
+const PATTERN = /\*|[-_:]\?|\[(?:0-9|a-z)\]|^\^.*\$$|\{[^{},]*,[^{}]*\}/s;
 const EMAIL = /^[^@\s]+@[^@\s.]+\.[^@\s]+$/;
 /** Google's groups, among others, are named by an address. */
 const MAILING_LIST =
@@ -105,8 +105,21 @@ function ambiguousName({ policy }: Survey, binding: Binding, inProject: boolean)
   return finding(inProject ? 'warning' : 'info', 'ambiguous-name', binding, message, fix);
 }
 
+/** `[groups email]` is a YAML list of one claim, which no token has. */
+function joinedScopes({ policy, spoilt }: Survey): Finding | undefined {
+  const setting = policy.writtenSettings.get('scopes');
+  const joined = policy.settings.scopes.find(
+    (scope) => /\s/.test(scope) && /\b(?:groups|email)\b/.test(scope),
+  );
+  if (setting === undefined || joined === undefined || spoilt.has(setting)) return undefined;
+  const message = `scopes names one claim called ${quote(joined)}, so callers get no groups from it.`;
+  return finding('warning', 'subject-outside-scopes', setting, message, 'Put a comma between the claims.');
+}
+
 /** Whether each name can be anyone's, and only one's. */
 export function* checkNames(survey: Survey): Generator<Finding> {
+  const joined = joinedScopes(survey);
+  if (joined) yield joined;
   const seen = new Set<string>();
   const isFirst = (name: string): boolean => !seen.has(name) && Boolean(seen.add(name));
   const global = new Set(survey.policy.bindings);

@@ -12,7 +12,7 @@ const PLACEHOLDER = new RegExp(
     /(?<![^\s,])\$[a-z][\w-]*[.:][\w.-]+/, // a reference to a Secret, which only argocd-cm resolves
     /<%[^<>]*%>|(?<!\\[pPx]?)\{[A-Za-z][\w.]*\}/, // ERB, a format string
     /(?<!\?P?)<[A-Za-z][^<>,]*>/, // a secrets plugin, or a manual's example
-    /\b__[A-Z][A-Z0-9_]{0,64}__\b|%\{[^%{}]*\}|\b(?:CHANGE|REPLACE)[-_]?ME\b/,
+    /\b__[A-Z][A-Z0-9_]{0,64}__\b|%\{[^%{}]*\}|%[A-Z][A-Z0-9_]{2,64}%|\b(?:CHANGE|REPLACE)[-_]?ME\b/,
   ]
     .map(({ source }) => source)
     .join('|'),
@@ -28,7 +28,7 @@ const STRAY: readonly (readonly [RegExp, what: string, fix: string])[] = [
 const MAY_BE_STRAY = /[^ -~]| ,|["'`#]/;
 
 function placeholderIn(at: Origin, text: string): Finding | undefined {
-  const found = /[$<{]|__|ME\b/.test(text) ? PLACEHOLDER.exec(text)?.[0] : undefined;
+  const found = /[$<{%]|__|ME\b/.test(text) ? PLACEHOLDER.exec(text)?.[0] : undefined;
   if (found === undefined) return undefined;
   const message = `${quote(found)} looks like a placeholder, and Argo CD takes it as plain text.`;
   return finding(
