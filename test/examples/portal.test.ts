@@ -33,9 +33,10 @@ it('prints what docs/library.md shows', async () => {
 
 it('exports only what docs/library.md lists', async () => {
   const script =
-    "for (const name of ['rbacd', 'rbacd/client']) console.log(...Object.keys(await import(name)))";
+    "for (const name of ['rbacd', 'rbacd/analysis', 'rbacd/client']) console.log(...Object.keys(await import(name)))";
   expect((await outputOf('--input-type=module', '-e', script)).split('\n')).toEqual([
     'InputError OperationError allowedOperations applicationObject compile explain formatProblem loadPolicy',
+    'accessMatrix diffPolicies identitiesOf lint permissionsOf readExpectations runExpectations whoCan whoCanOnSome',
     'RbacdError createClient',
     '',
   ]);
