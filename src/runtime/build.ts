@@ -9,14 +9,16 @@ import type { Steps } from '../policy/steps.ts';
 import { TooLongToParse } from '../policy/yaml/large.ts';
 import { OutOfMemory } from '../sources/memory.ts';
 import type { PolicySource } from '../sources/source.ts';
-import { keepHeapSmall, loadInSlices } from './heap.ts';
-import { revisionOf } from './revision.ts';
+import { allowFullHeap, keepHeapSmall, loadInSlices } from './heap.ts';
+import { revisionOf, withLazyRevision } from './revision.ts';
 import type { Snapshot } from './snapshot.ts';
 
 export interface SnapshotOptions {
   readonly sources: readonly PolicySource[];
   readonly load?: LoadOptions;
   readonly engine?: EngineOptions;
+  /** For a command that answers and exits: no snapshot will follow this one, and its revision may never be read. */
+  readonly once?: true;
 }
 
 // YAML that cannot be parsed in slices goes to a worker past these lengths: while serving because of
@@ -44,7 +46,10 @@ export class SnapshotBuilder {
   /** Rejects with an InputError. Only the first snapshot must find a policy: later, its absence is a deletion. */
   async build(documents: readonly SourceDocument[]): Promise<Snapshot> {
     const unread = documents.filter((document) => !this.#pieces.has(document));
-    if (this.#serving || unread.some(isLarge)) keepHeapSmall();
+    if (this.#serving || unread.some(isLarge)) {
+      if (this.#options.once) allowFullHeap();
+      else keepHeapSmall();
+    }
     try {
       return await this.#build(documents, unread);
     } catch (error) {
@@ -87,14 +92,15 @@ export class SnapshotBuilder {
       requirePolicy(pieces, this.#options.sources.map(({ description }) => description).join(' or '));
     }
     const policy = yield* mergePieces(pieces, loadOptions);
-    const revision = yield* revisionOf(policy, this.#serving?.policy);
     const engine = yield* compileInSteps(policy, this.#options.engine, this.#serving);
-    return { revision, loadedAt: new Date(), engine, documents, loadOptions };
+    const loaded = { loadedAt: new Date(), engine, documents, loadOptions };
+    if (this.#options.once) return withLazyRevision(loaded);
+    return { revision: yield* revisionOf(policy, this.#serving?.policy), ...loaded };
   }
 }
 
 /** Reads the sources once, for a command that answers and exits. Rejects with an InputError. */
 export async function loadSnapshot(options: SnapshotOptions): Promise<Snapshot> {
   const documents = await Promise.all(options.sources.map((source) => source.read()));
-  return new SnapshotBuilder(options).build(documents.flat());
+  return new SnapshotBuilder({ ...options, once: true }).build(documents.flat());
 }

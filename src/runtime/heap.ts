@@ -9,7 +9,11 @@ import { inReloadSlices } from './slices.ts';
  */
 export function keepHeapSmall(): void {
   setFlagsFromString('--heap-growing-percent=15');
-  // V8 would give up on a heap that stays four fifths full. A load is refused before it is really full.
+  allowFullHeap();
+}
+
+/** V8 would give up on a heap that stays four fifths full. A load is refused before it is really full. */
+export function allowFullHeap(): void {
   setFlagsFromString('--no-detect-ineffective-gcs-near-heap-limit');
 }
 

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { sameGlobalPart } from '../policy/global-part.ts';
 import type { Binding, Policy, Project, Rule, Settings } from '../policy/model.ts';
-import { forEachInSteps, type Steps } from '../policy/steps.ts';
+import { finish, forEachInSteps, type Steps } from '../policy/steps.ts';
 
 /** Facts are sorted a bucket at a time, because one sort of them all would hold up requests. */
 const BUCKETS = 509;
@@ -99,4 +99,17 @@ export function* revisionOf(policy: Policy, previous?: Policy): Steps<string> {
     facts.add(JSON.stringify([project, namespace, name]));
   });
   return (yield* facts.digest()).slice(0, REVISION_LENGTH);
+}
+
+/** Adds a revision that is worked out when it is first read. */
+export function withLazyRevision<Loaded extends { readonly engine: { readonly policy: Policy } }>(
+  loaded: Loaded,
+): Loaded & { readonly revision: string } {
+  let revision: string | undefined;
+  return {
+    ...loaded,
+    get revision() {
+      return (revision ??= finish(revisionOf(loaded.engine.policy)));
+    },
+  };
 }

@@ -12,14 +12,16 @@ import { requestFrom } from './request.ts';
 export async function can(words: readonly string[], flags: QueryFlags): Promise<void> {
   const { principal, check } = requestFrom(words, flags);
   deferOptimiser();
-  const { engine, revision } = await loadFor(flags);
+  const loaded = await loadFor(flags);
+  const { engine } = loaded;
   const caller = engine.caller(principal);
   const decision = caller.decide(check.resource, check.action, check.object);
   const { allowed, reason, argocdAllows, strictRefuses } = decision;
   process.exitCode = allowed ? EXIT.yes : EXIT.no;
   if (flags.quiet) return;
 
-  if (flags.format === 'json') await writeJson({ allowed, reason, revision, argocdAllows, strictRefuses });
+  if (flags.format === 'json')
+    await writeJson({ allowed, reason, revision: loaded.revision, argocdAllows, strictRefuses });
   else await writeLines([allowed ? 'Yes' : 'No']);
   const note = await noteOn(decision, engine, caller, check);
   if (note !== undefined) await writeLines([printable(note)], process.stderr);

@@ -1,7 +1,6 @@
 import { compile } from '../../engine/compile.ts';
 import { BUILTIN_FILE, type Origin } from '../../policy/model.ts';
-import { finish } from '../../policy/steps.ts';
-import { revisionOf } from '../../runtime/revision.ts';
+import { withLazyRevision } from '../../runtime/revision.ts';
 import type { Snapshot } from '../../runtime/snapshot.ts';
 import { snapshotFor } from '../source-flags.ts';
 import type { QueryFlags } from './flags.ts';
@@ -23,5 +22,5 @@ export async function loadFor(flags: QueryFlags): Promise<Loaded> {
     settings: { ...policy.settings, defaultRole: flags.defaultRole || policy.settings.defaultRole },
   };
   const engine = compile(amended, { semantics, directGroupGrants });
-  return { engine, revision: finish(revisionOf(amended)), documents: snapshot.documents };
+  return withLazyRevision({ engine, documents: snapshot.documents });
 }
