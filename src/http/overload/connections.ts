@@ -1,4 +1,4 @@
-import type { Server, ServerResponse } from 'node:http';
+import type { IncomingMessage, Server, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import { Server as TlsServer } from 'node:tls';
 import { extendTurn } from '../../runtime/end-of-turn.ts';
@@ -22,7 +22,6 @@ export class Connection {
   retryAt = 0;
   /** Sweeps since the last answer. */
   quietSweeps = 0;
-  #readAtSweep = 0;
   #readBeforeAnswer = 0;
   #cleanUps: Set<() => void> | undefined;
 
@@ -34,14 +33,17 @@ export class Connection {
     return this.unanswered === 0 || this.uploading;
   }
 
-  /** No less than what has arrived of the next request. Marked by sweeps, so that requests pay nothing. */
+  /** What has arrived of the next request. */
   get unansweredBytes(): number {
-    return this.#readAtSweep - this.#readBeforeAnswer;
+    return this.socket.bytesRead - this.#readBeforeAnswer;
   }
 
-  sweep(): void {
-    if (this.quietSweeps++ === 0) this.#readBeforeAnswer = this.#readAtSweep;
-    this.#readAtSweep = this.socket.bytesRead;
+  answered(request: IncomingMessage): void {
+    this.unanswered--;
+    this.quietSweeps = 0;
+    this.#readBeforeAnswer = this.socket.bytesRead;
+    // The rest of a refused body is discarded, not held.
+    if (!request.complete) request.once('end', () => (this.#readBeforeAnswer = this.socket.bytesRead));
   }
 
   /** Calls back once the response is sent or lost. Node tells a pipelined response nothing of a hang-up. */
@@ -131,8 +133,7 @@ export class Connections {
     const stalled: Connection[] = [];
     let held = 0;
     for (const connection of this.#all.values()) {
-      connection.sweep();
-      if (connection.quietSweeps === 1 || !connection.waitsOnCaller) continue;
+      if (++connection.quietSweeps === 1 || !connection.waitsOnCaller) continue;
       stalled.push(connection);
       held += heldBy(connection);
     }

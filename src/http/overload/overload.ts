@@ -118,8 +118,7 @@ export class Overload {
       if (!this.#answers.tryEnter(hold) && !open) return this.shed('answers');
     }
     const { request } = reply;
-    request.link.unanswered--;
-    request.link.quietSweeps = 0;
+    request.link.answered(request.raw);
     if (request.bodyHold) {
       // A slow reader keeps the request alive, but need not keep its body.
       request.body = undefined;

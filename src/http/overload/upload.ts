@@ -5,6 +5,8 @@ import type { Hold } from './room.ts';
 
 /** A sender chooses the size of its chunks, and each costs about as much as a kilobyte. */
 const CHUNKS_PER_TURN = 1024;
+/** An upload counts as slow by how long it has taken over its latest stretch of this length. */
+const STRETCH_BYTES = 2 ** 20;
 const NOTHING = Buffer.alloc(0);
 
 type Done = (error: Error | null, bytes?: Buffer) => void;
@@ -33,6 +35,8 @@ export function readBody(request: FastifyRequest, stream: Readable, done: Done):
         bytes = Buffer.concat([bytes], Math.min(2 * needed, hold?.bytes ?? smallBytes));
       chunk.copy(bytes, length);
     }
+    if (hold && (length % STRETCH_BYTES) + chunk.length >= STRETCH_BYTES)
+      hold.waitingSince = performance.now();
     length = needed;
     if (++chunks % CHUNKS_PER_TURN === 0) {
       stream.pause();
