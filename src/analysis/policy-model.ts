@@ -35,15 +35,19 @@ export function firstFieldsOf({ rules, bindings }: RuleSet): Set<string> {
   return names;
 }
 
+const bindingsIn =
+  (lines: readonly Lines[], side: 'bindingsOf' | 'bindingsInto') =>
+  (name: string): Binding[] =>
+    lines.reduce<Binding[]>((found, set) => found.concat(set[side].get(name) ?? []), []);
+
 /** The names whose rules these lines give to any of the names, those included, each with its chain. */
 export function rolesOf(names: Iterable<string>, lines: readonly Lines[]): Map<string, Chain> {
-  return walkChains(names, (member) => lines.flatMap(({ bindingsOf }) => bindingsOf.get(member) ?? []));
+  return walkChains(names, bindingsIn(lines, 'bindingsOf'));
 }
 
 /** The reverse: the names to which these lines give the rules of any of the roles. */
 export function holdersOf(roles: Iterable<string>, lines: readonly Lines[]): Map<string, Chain> {
-  const into = (role: string): Binding[] => lines.flatMap(({ bindingsInto }) => bindingsInto.get(role) ?? []);
-  return walkChains(roles, into, 'member');
+  return walkChains(roles, bindingsIn(lines, 'bindingsInto'), 'member');
 }
 
 /** The names that every caller is judged under. */

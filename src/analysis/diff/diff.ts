@@ -17,7 +17,7 @@ import { Turn } from './turn.ts';
 
 export type * from './result.ts';
 
-export const DEFAULT_LIMIT = 100;
+const DEFAULT_LIMIT = 100;
 
 const KINDS = ['gained', 'lost'] as const;
 const STEPS_PER_TURN = 50;

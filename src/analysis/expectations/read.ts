@@ -15,9 +15,9 @@ import {
 import { expectationsProblems } from './validate.ts';
 
 /** Characters in one file. */
-export const MAX_EXPECTATIONS_LENGTH = 4 * 1024 * 1024;
+const MAX_EXPECTATIONS_LENGTH = 4 * 1024 * 1024;
 /** Assertions in one file, with its lists multiplied out. */
-export const MAX_ASSERTIONS = 100_000;
+const MAX_ASSERTIONS = 100_000;
 
 /** Reads an expectations file. Throws an InputError with the line of each fault. */
 export function readExpectations({ name: file, text }: SourceText): Assertion[] {

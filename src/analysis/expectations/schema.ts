@@ -2,7 +2,7 @@ import { type Static, Type } from 'typebox';
 
 // Users keep these files, so a later release may add optional fields here and may change nothing else.
 
-export const MAX_PATTERN_LENGTH = 4096;
+const MAX_PATTERN_LENGTH = 4096;
 
 const closed = { additionalProperties: false } as const;
 const Name = Type.String({ minLength: 1, maxLength: MAX_PATTERN_LENGTH });

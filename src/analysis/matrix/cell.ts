@@ -6,7 +6,7 @@ import { Holder } from './holder.ts';
 import { Lane } from './lane.ts';
 import { belongsIn, checkScope } from './layout.ts';
 import type { Cell, Operation, Scope } from './model.ts';
-import { Scopes } from './scopes.ts';
+import { ScopeIndex } from './scope-index.ts';
 import { Survey } from './survey.ts';
 
 /** A cell with a request of each kind that it holds, ready for `explain`. */
@@ -28,7 +28,7 @@ export function witnessCell(
     const message = `The ${scope.kind} scope has no ${quote(resource)}.`;
     throw new InputError([{ code: 'no-such-cell', message, fix: 'Ask for a column that the matrix has.' }]);
   }
-  const question = new Lane(engine, operation, new Scopes(engine, [scope])).question(
+  const question = new Lane(engine, operation, new ScopeIndex(engine, [scope])).question(
     new Holder(engine, principal),
     0,
   );

@@ -11,7 +11,7 @@ import type { Holder } from './holder.ts';
 import type { Operation } from './model.ts';
 import { actionsOf, objectsOf, OneValue, type Range } from './ranges.ts';
 import { allows, isPartial, type Question, type Term } from './question.ts';
-import type { Scopes } from './scopes.ts';
+import type { ScopeIndex } from './scope-index.ts';
 
 /** What one name's own lines have to do with one operation. */
 export interface Stake {
@@ -32,7 +32,7 @@ const NO_STAKE: Stake = { everywhere: [], isUniform: true, isWide: false, at: ne
 
 /** One operation across scopes: finds the few clauses that bear on each of its cells. */
 export class Lane {
-  readonly scopes: Scopes;
+  readonly scopes: ScopeIndex;
   readonly #engine: Engine;
   readonly #model: PolicyModel;
   readonly #resource: string;
@@ -42,7 +42,7 @@ export class Lane {
   readonly #stakes = new Map<string, Stake>();
   readonly #actionParts = new Map<Pattern, readonly Pattern[]>();
 
-  constructor(engine: Engine, { resource, action }: Operation, scopes: Scopes) {
+  constructor(engine: Engine, { resource, action }: Operation, scopes: ScopeIndex) {
     this.scopes = scopes;
     this.#engine = engine;
     this.#model = modelOf(engine);

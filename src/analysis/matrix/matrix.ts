@@ -8,11 +8,11 @@ import { type HeldNames, Holder, namesHeldBy } from './holder.ts';
 import { Lane, type Stake } from './lane.ts';
 import { matrixLayout, type MatrixQuery } from './layout.ts';
 import { codeOf, columnCount, LEGEND, type Matrix, type MatrixLayout, placedSections } from './model.ts';
-import { Scopes } from './scopes.ts';
+import { ScopeIndex } from './scope-index.ts';
 import { Survey } from './survey.ts';
 
 /** A cell takes a byte. */
-export const MAX_MATRIX_CELLS = 250_000_000;
+const MAX_MATRIX_CELLS = 250_000_000;
 
 /** The cells of one operation for every row that holds the same wide-reaching names, filled in on demand. */
 interface Backdrop {
@@ -114,13 +114,13 @@ function fillersFor(engine: Engine, layout: MatrixLayout): LaneFiller[] {
     });
   });
   const baseline = namesHeldBy(engine, baselineNames(engine));
-  const shared = new Map<string, Scopes>();
+  const shared = new Map<string, ScopeIndex>();
   return [...sectionsOf].map(([operation, sections]) => {
     const key = sections.join();
     if (!shared.has(key))
       shared.set(
         key,
-        new Scopes(
+        new ScopeIndex(
           engine,
           sections.map((at) => layout.sections[at]!.scope),
         ),

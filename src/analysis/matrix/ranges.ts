@@ -1,6 +1,7 @@
 import { hasPrefix } from '../../patterns/outline.ts';
 import { Pattern } from '../../patterns/pattern.ts';
 import { isProjectScoped, projectNameOf, RESOURCES } from '../../policy/catalogue.ts';
+import { FINE_GRAINED_ACTIONS } from '../prover/readable.ts';
 import { escapeGlob, escapeRegex, glob } from '../prover/region.ts';
 import { coversAllAfter, ignoresProjectName, pinnedProject } from './extent.ts';
 import type { Scope } from './model.ts';
@@ -51,7 +52,7 @@ export class OneValue implements Range {
 }
 
 /** A prefix, and then any line that is not empty. */
-export class Prefixed implements Range {
+class Prefixed implements Range {
   readonly sample: string;
   readonly #prefix: string;
   #pattern: Pattern | undefined;
@@ -147,14 +148,11 @@ export function objectsOf(scope: Scope, resource: string, namedProjects: Readonl
     : new Unnamed(resource, namedProjects, '^[^/\n]+/.+$', `${other}/${FILLER}`);
 }
 
-const SAMPLE_ACTIONS = new Map([
-  ['update/', 'update/apps/Deployment/default/example'],
-  ['delete/', 'delete/apps/Deployment/default/example'],
-  ['action/', 'action/apps/Deployment/restart'],
-]);
-
 export function actionsOf(action: string): Range {
   if (action !== '*' && !action.endsWith('/*')) return new OneValue(action);
   const prefix = action.slice(0, -1);
-  return new Prefixed(prefix, SAMPLE_ACTIONS.get(prefix));
+  return new Prefixed(
+    prefix,
+    FINE_GRAINED_ACTIONS.find((sample) => `${sample.split('/')[0]}/` === prefix),
+  );
 }

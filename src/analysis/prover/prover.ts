@@ -15,7 +15,7 @@ import { type View, viewsFor } from './views.ts';
 export type { Who } from './roster.ts';
 
 /** Steps for one whole diff or proof: about a minute. */
-export const PROOF_STEPS = 500_000_000;
+const PROOF_STEPS = 500_000_000;
 
 /** Why a question stayed open, for a report. */
 export const UNKNOWN_CAUSES = {

@@ -18,7 +18,8 @@ const FORMS: Readonly<Record<ObjectForm, { pattern: Pattern; example: string }>>
   name: form(`^${NAME}$`, FILLER),
 };
 
-const FINE_GRAINED_ACTIONS = [
+/** One of each family. */
+export const FINE_GRAINED_ACTIONS = [
   'action/apps/Deployment/restart',
   'update/apps/Deployment/default/example',
   'delete/apps/Deployment/default/example',

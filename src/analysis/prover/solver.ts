@@ -16,7 +16,7 @@ export interface Found {
 
 export type Solution = Found | { readonly kind: 'none' } | Unknown;
 
-export const NO_SOLUTION: Solution = { kind: 'none' };
+const NO_SOLUTION: Solution = { kind: 'none' };
 
 export interface Question {
   readonly goal: Formula;

@@ -11,7 +11,7 @@ import {
   TRUNCATED_NOTE,
   UNUSUAL,
   verdictText,
-} from './wording.ts';
+} from './diff-entries.ts';
 
 /** Five sections of this many characters fit in a GitHub comment, which takes 65,536. */
 const SECTION_LENGTH = 12_000;

@@ -19,7 +19,7 @@ import {
   TRUNCATED_NOTE,
   UNUSUAL,
   verdictText,
-} from './wording.ts';
+} from './diff-entries.ts';
 
 const NAMES_PER_LINE = 4;
 

@@ -8,7 +8,7 @@ import {
   entriesOf,
   UNUSUAL,
   verdictText,
-} from '../../../src/cli/review/wording.ts';
+} from '../../../src/cli/review/diff-entries.ts';
 import { Card, PagedList } from '../../components/layout.tsx';
 import { CitedLine, LineText } from '../../components/policy-line.tsx';
 import { Notice } from '../../components/states.tsx';

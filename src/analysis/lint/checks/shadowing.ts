@@ -27,7 +27,7 @@ export function* checkDuplicates({ policy, spoilt }: Survey): Generator<Finding>
   }
 }
 
-export function citing(rules: readonly LiveRule[]): { text: string; lines: Rule[] } {
+function citing(rules: readonly LiveRule[]): { text: string; lines: Rule[] } {
   const lines = rules.map(({ rule }) => rule);
   return { text: listed(lines.map(cite)), lines: lines.slice(0, MOST_CITED) };
 }

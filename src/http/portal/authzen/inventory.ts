@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { gatherIdentities, type IdentityKind } from '../../../analysis/identities.ts';
+import { perEngine } from '../../../analysis/memo.ts';
 import { applicationObject, OperationError } from '../../../analysis/operations/objects.ts';
-import { perEngine } from '../../../analysis/matrix/per-engine.ts';
 import type { Engine } from '../../../engine/engine.ts';
 import { RESOURCES } from '../../../policy/catalogue.ts';
 import { forEachInSteps, type Steps } from '../../../policy/steps.ts';

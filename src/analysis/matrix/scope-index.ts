@@ -4,7 +4,7 @@ import { projectNamesOf } from './layout.ts';
 import type { Scope } from './model.ts';
 
 /** Scopes, indexed for finding those that a pattern or an AppProject bears on. Each is known by its position. */
-export class Scopes {
+export class ScopeIndex {
   readonly list: readonly Scope[];
   readonly namedProjects: ReadonlySet<string>;
   readonly projectAt = new Map<string, number[]>();

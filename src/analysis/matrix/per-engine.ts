@@ -1,1 +1,0 @@
-export { perEngine } from '../memo.ts';
