@@ -1,7 +1,7 @@
 import { meansDeny, trimmedRule } from '../engine/clauses.ts';
 import type { Engine } from '../engine/engine.ts';
 import { projectOfToken } from '../policy/catalogue.ts';
-import type { Policy } from '../policy/model.ts';
+import { BUILTIN_FILE, type Policy } from '../policy/model.ts';
 import { finish, forEachInSteps, type Steps } from '../policy/steps.ts';
 import { perEngine } from './memo.ts';
 
@@ -104,6 +104,8 @@ export function* gatherIdentities(engine: Engine): Steps<PolicyIdentity[]> {
     return holders.has(name) && !directGroupGrants ? 'user' : undefined;
   };
 
+  // The superuser needs no further role, so whoever gives `admin` one most likely has a group of that name.
+  const bindsAdmin = tables.names.globalBindingsOf('admin').some(({ file }) => file !== BUILTIN_FILE);
   const stranger = strangerTo(engine);
   const identities: PolicyIdentity[] = [
     { kind: 'everyone', name: 'everyone', principal: asSubject(stranger) },
@@ -117,7 +119,7 @@ export function* gatherIdentities(engine: Engine): Steps<PolicyIdentity[]> {
     const kind = kindAsSubject(name);
     if (kind !== undefined) identities.push({ kind, name, principal: asSubject(name) });
     // An AppProject lists groups, whatever they are called.
-    if (kind === undefined || projectMembers.has(name))
+    if (kind === undefined || projectMembers.has(name) || (name === 'admin' && bindsAdmin))
       identities.push({ kind: 'group', name, principal: asGroup(name, stranger) });
   });
   return identities;

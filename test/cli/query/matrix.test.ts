@@ -64,6 +64,13 @@ test.each(['markdown', 'html'])('%s says who else has access to one of many proj
   expect(await matrix(`--format ${format}`, TEAMS)).toMatch(/most projects.*auditors.*And 15 others/s);
 });
 
+test('a group called admin is shown with all that Argo CD gives it', async () => {
+  expect(await matrix('--format csv', 'g, admin, role:readonly')).toContain(
+    '\ngroup,admin,any other project,none (Argo CD: all),none (Argo CD: all)',
+  );
+  expect(await matrix('--format csv')).not.toContain('\ngroup,admin,');
+});
+
 test('rows and columns can be named', async () => {
   const flags =
     '--user ann=other --subject role:dev --object shop/db --operation app:sync --operation app:delete';

@@ -15,7 +15,7 @@ export function* markdownLines(report: Report): Iterable<string> {
   const { semantics } = report.matrix;
   yield* ['# Access matrix', '', `Revision \`${report.revision}\`, ${semantics} semantics.`];
   yield `Bold cells, where ${DIFFERENCE_NOTE}: ${markdownText(differencesText(report.matrix))}.`;
-  yield 'An empty cell is none, and so is a column that is left out.';
+  yield 'In the rows shown, an empty cell is none, and so is a column that is left out.';
   if (report.firstNamedRow > 0) yield OMISSION_NOTE;
 
   for (const sheet of sheetsOf(report)) {
