@@ -110,16 +110,23 @@ export function unlistedIn({ matrix: { rows, cells }, firstNamedRow }: Report): 
   return rows.filter((_, row) => row > 0 && row < firstNamedRow && cells[row] === cells[0]);
 }
 
-/** How many cells only Argo CD allows, and the first few tables that have one. */
-export function differencesText(matrix: Matrix): string {
+/** For each column, how many rows Argo CD allows more than strict does. */
+function differingByColumn(matrix: Matrix): Uint32Array {
   const symbols = Object.keys(matrix.legend).filter((symbol) => matrix.legend[symbol]!.argocdOnly);
   const differing = new RegExp(`[${symbols.join('')}]`, 'g');
   const counts = new Uint32Array(columnCount(matrix));
   for (const row of matrix.cells) for (const { index } of row.matchAll(differing)) counts[index]!++;
-  const cells = counted(
-    counts.reduce((sum, count) => sum + count, 0),
-    'cell',
-  );
+  return counts;
+}
+
+const sumOf = (counts: Uint32Array): number => counts.reduce((sum, count) => sum + count, 0);
+
+export const differingCells = (matrix: Matrix): number => sumOf(differingByColumn(matrix));
+
+/** How many cells only Argo CD allows, and the first few tables that have one. */
+export function differencesText(matrix: Matrix): string {
+  const counts = differingByColumn(matrix);
+  const cells = counted(sumOf(counts), 'cell');
   const places = placedSections(matrix)
     .filter(({ start, operations }) => counts.subarray(start, start + operations.length).some(Boolean))
     .map(({ scope }) => scopeText(scope));
