@@ -102,14 +102,16 @@ test('ever-new subjects, tokens and objects', async () => {
   report('soak', { seconds: SECONDS, ...(await trial.load.stop()) });
 
   const [first, half, last] = [quarters[0]!, quarters[1]!, quarters[3]!];
-  expect(last.series, 'metric series').toBe(first.series);
+  expect.soft(last.series, 'metric series').toBe(first.series);
   // In seconds the caches do not fill, so what they may still take is set aside.
   const tokensMb = ((last.cachedTokens - half.cachedTokens) * 3 * PADDING.length) / MB;
   const fillingMb = sized({ full: 0, short: tokensMb + last.cachedCallersMb - half.cachedCallersMb });
-  expect(last.liveMb - half.liveMb - fillingMb, 'growth of live memory in MB').toBeLessThan(
-    MOST_LIVE_GROWTH_MB,
-  );
+  expect
+    .soft(last.liveMb - half.liveMb - fillingMb, 'growth of live memory in MB')
+    .toBeLessThan(MOST_LIVE_GROWTH_MB);
   if (sized({ full: true, short: false })) {
-    expect(last.residentMb / half.residentMb, 'growth of resident memory').toBeLessThan(MOST_RESIDENT_GROWTH);
+    expect
+      .soft(last.residentMb / half.residentMb, 'growth of resident memory')
+      .toBeLessThan(MOST_RESIDENT_GROWTH);
   }
 });
