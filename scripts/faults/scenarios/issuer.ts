@@ -16,7 +16,7 @@ async function reasonFor({ http }: Serve, token: string): Promise<string> {
   return body.reason;
 }
 
-function untilReason(serve: Serve, token: string, reason: string): Promise<void> {
+function untilReason(serve: Serve, token: string, reason: string): Promise<unknown> {
   return eventually(async () => expect(await reasonFor(serve, token)).toBe(reason));
 }
 
@@ -32,7 +32,7 @@ test('the token issuer goes away, and comes back with other keys', async () => {
       return questionFor(random, { token: await issuer.sign({ sub: 'ann', groups }, lastingKey) }, groups);
     },
   });
-  const fetchFailed = (expected: number): Promise<void> =>
+  const fetchFailed = (expected: number): Promise<unknown> =>
     eventually(async () => expect(await trial.metric('rbacd_oidc_keys_last_fetch_failed')).toBe(expected));
   const outages = sized({ full: 4, short: 1 });
   let retiredToken = await issuer.sign({ sub: 'bob' }, (issuer.keys[1] = await makeKey()));

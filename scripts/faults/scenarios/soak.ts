@@ -78,7 +78,7 @@ test('ever-new subjects, tokens and objects', async () => {
   const ask = strangers((claims) => issuer.sign(claims));
   const { trial } = await startOnFiles({ flags: issuer.flags, preload: 'live-memory.js', ask });
   let samples = 0;
-  const quarters = [];
+  const quarters: (Sample & { liveMb: number; requests: number })[] = [];
   await trial.load.answers(500);
   // The lint of the policy adds its series when it ends.
   await eventually(async () => expect(await trial.metric('rbacd_policy_lint_state{state="done"}')).toBe(1));
