@@ -98,6 +98,27 @@ export const WhoCanAnswer = Type.Object(
       }),
       'Whoever either semantics allows.',
     ),
+    onSomeObjects: List(
+      Type.Object({
+        ...identityFields,
+        example: Type.Optional(
+          Type.Object(
+            {
+              object: Type.String(),
+              allowed: Type.Boolean({
+                description: "Under the service's semantics. If false, only Argo CD allows any.",
+              }),
+              rule: Type.Optional(Type.Object(policyLineFields)),
+            },
+            {
+              description:
+                'Missing where the search could not be finished, so that access has to be assumed.',
+            },
+          ),
+        ),
+      }),
+      'When the object is a glob: the others whom either semantics allows on some name that it matches.',
+    ),
     denied: List(
       Type.Object({ ...identityFields, rules: HeldRules }),
       'Whoever holds a matching deny and is refused.',

@@ -24,6 +24,18 @@ it('says who can, from the revision that it names', async () => {
   expect(body.grantees.map(({ name }) => name)).toEqual(['devs', 'admin', 'role:admin', 'role:dev']);
   expect(body.grantees[0].rules).toMatchObject([{ line: 1, chain: [{ member: 'devs', line: 3 }] }]);
   expect(body.denied.map(({ name }) => name)).toEqual(['frozen', 'role:frozen']);
+  expect(body.onSomeObjects).toEqual([]);
+});
+
+it('adds to who can those with access to only some of what a glob matches', async () => {
+  const { post } = await startService({
+    files: { 'policy.csv': `${TEAM_POLICY}p, dba, applications, sync, bank/db, allow\n` },
+  });
+  const body = await fitting(schemas.WhoCanAnswer, post('/v1/who-can', sync('bank/*')));
+  expect(body.grantees.map(({ name }) => name)).toEqual(['admin', 'role:admin']);
+  expect(body.onSomeObjects).toMatchObject([
+    { name: 'dba', example: { object: 'bank/db', allowed: true, rule: { line: 6 } } },
+  ]);
 });
 
 describe('permissions', () => {

@@ -116,4 +116,19 @@ describe.skipIf(!CHROMIUM)('the console', () => {
     await page.getByRole('link', { name: 'Explain group platform-admins' }).click();
     await textOf(verdict(page)).toMatch(/^Allowed.*platform-admins/);
   });
+
+  it('lists those who can on only some of what a glob matches, and explains the example', async () => {
+    const { url } = await startService({
+      files: { 'policy.csv': 'p, dba, applications, sync, bank/db, allow\n' },
+    });
+    const page = await open(url, 'who-can?resource=applications&action=sync&object=bank/*');
+    await textOf(page.locator('.who-summary')).toMatch(/1 more on some of the objects/);
+    await textOf(card(page, 'On some of the objects')).toMatch(/dba.*Such as bank\/db.*p, dba/s);
+    await expectAccessible(page);
+    await page
+      .getByRole('link', { name: /^Explain \w+ dba$/ })
+      .first()
+      .click();
+    await textOf(verdict(page)).toMatch(/^Allowed/);
+  });
 });

@@ -12,18 +12,40 @@ import { Empty, Notice } from '../../components/states.tsx';
 import { containing, counted, numberText, oneLine } from '../../components/text.ts';
 import { checkHref } from '../check/question.ts';
 
-type Holder = WhoCanAnswer['denied'][number] & { readonly argocdOnly?: string };
+type Denied = WhoCanAnswer['denied'][number];
+type Holder = Omit<Denied, 'rules'> & {
+  readonly rules: readonly Omit<Denied['rules'][number], 'holder'>[];
+  /** The object to explain, where it is not the one asked about. */
+  readonly object?: string;
+  readonly argocdOnly?: string;
+  /** Says which of a glob's objects it is allowed on. */
+  readonly extent?: string;
+};
 
 const MOST_RULES = 3;
 /** A list this long gets a search field. */
 const LONG_LIST = 12;
 
+function partialHolder({ example, ...identity }: WhoCanAnswer['onSomeObjects'][number]): Holder {
+  if (example === undefined)
+    return { ...identity, rules: [], extent: 'Could not be settled: assume access.' };
+  const { object, allowed, rule } = example;
+  return {
+    ...identity,
+    object,
+    rules: rule ? [{ ...rule, chain: [] }] : [],
+    argocdOnly: allowed ? undefined : 'Strict refuses all of them.',
+    extent: `Such as ${object}`,
+  };
+}
+
 function HolderRow({ holder, check }: { holder: Holder; check: Check }): VNode {
-  const { kind, name, principal, rules, argocdOnly } = holder;
+  const { kind, name, principal, rules, argocdOnly, extent, object = check.object } = holder;
   return (
     <div class="holder">
       <IdentityName kind={kind} name={name} />
       <div class="grants">
+        {extent && <p>{oneLine(extent)}</p>}
         {argocdOnly && (
           <p>
             <span class="badge warn">
@@ -44,7 +66,7 @@ function HolderRow({ holder, check }: { holder: Holder; check: Check }): VNode {
           <p class="hint">and {counted(rules.length - MOST_RULES, 'more rule')}</p>
         )}
       </div>
-      <a href={checkHref({ ...principal, ...check })} aria-label={`Explain ${kind} ${oneLine(name)}`}>
+      <a href={checkHref({ ...principal, ...check, object })} aria-label={`Explain ${kind} ${oneLine(name)}`}>
         Explain
       </a>
     </div>
@@ -83,15 +105,22 @@ function HolderList({
   );
 }
 
-export function Holders({ check, grantees, denied, lookalikeGroups, truncated }: WhoCanAnswer): VNode {
+export function Holders(answer: WhoCanAnswer): VNode {
+  const { check, grantees, onSomeObjects, denied, lookalikeGroups, truncated } = answer;
   const allowed = grantees.filter((grantee) => grantee.allowed);
   const isOpenToAll = allowed.some(({ kind }) => kind === 'everyone');
   const howMany = isOpenToAll ? 'Everyone who signs in' : counted(allowed.length, 'identity', 'identities');
   return (
     <>
-      {allowed.length > 0 ? (
+      {allowed.length > 0 || onSomeObjects.length > 0 ? (
         <p class="who-summary" role="status">
           <strong>{howMany}</strong> may <RequestText {...check} />
+          {onSomeObjects.length > 0 && (
+            <>
+              , and <strong>{numberText(onSomeObjects.length)} more</strong> on some of the objects that it
+              matches
+            </>
+          )}
         </p>
       ) : (
         <div class="card" role="status">
@@ -107,6 +136,11 @@ export function Holders({ check, grantees, denied, lookalikeGroups, truncated }:
         </Notice>
       )}
       <HolderList title="Allowed" holders={allowed} check={check} />
+      <HolderList
+        title="On some of the objects that it matches"
+        holders={onSomeObjects.map(partialHolder)}
+        check={check}
+      />
       <HolderList
         title="Refused here, but allowed by Argo CD"
         holders={grantees.filter((one) => !one.allowed)}

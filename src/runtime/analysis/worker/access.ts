@@ -1,4 +1,5 @@
 import { permissionsOf } from '../../../analysis/access/permissions.ts';
+import { whoCanOnSome } from '../../../analysis/access/who-can-on-some.ts';
 import { whoCan } from '../../../analysis/access/who-can.ts';
 import {
   asGroup,
@@ -25,6 +26,7 @@ export function whoCanAnswer(engine: Engine, check: Check): object {
   return {
     ...found,
     grantees: listing.cut(found.grantees),
+    onSomeObjects: listing.cut(whoCanOnSome(engine, found)),
     denied: listing.cut(found.denied),
     lookalikeGroups: listing.cut(found.lookalikeGroups),
     truncated: listing.truncated,
