@@ -64,7 +64,13 @@ test.each(['nginx', 'traefik', 'envoy'])(
     const { url, token } = await start(proxy);
     const statuses = new Set();
     const requests = fc.record({
-      path: damaged('/apps/payments/ledger', '/apps/payments/api'),
+      path: fc.oneof(
+        damaged('/apps/payments/ledger', '/apps/payments/api'),
+        // An upstream is likeliest to overlook what comes at the end.
+        fc
+          .tuple(fc.constantFrom('ledger', '%6cedger'), onTheWire)
+          .map((parts) => `/apps/payments/${parts.join('')}`),
+      ),
       host: fc.oneof(fc.constant('localhost'), damaged('portal.example.com:443', '[::1]')),
     });
     const guarded = fc.asyncProperty(requests, async (request) => {
@@ -74,7 +80,7 @@ test.each(['nginx', 'traefik', 'envoy'])(
       expect(status).toBeLessThan(500);
       if (status !== 200) return;
       const upstreamPath = decodeURIComponent(new URL(`http://upstream${request.path}`).pathname);
-      expect(upstreamPath).toMatch(/^\/apps\/payments\/(?!ledger$)[^/]+$/);
+      expect(upstreamPath.split(/[;\0]/)[0].trim()).toMatch(/^\/apps\/payments\/(?!ledger$)[^/]+$/);
     });
     await assertEach(guarded, 150);
     expect([...statuses]).toEqual(expect.arrayContaining([200, 403]));
