@@ -22,6 +22,9 @@ const CALLS = {
   formatProblem: () => rbacd.formatProblem(problem),
 };
 
+// Every call rests on this one, and V8 takes longer over it than one measurement allows.
+for (let pass = 0; pass < 2; pass++) microsEach(requests, CALLS['engine.decide']);
+
 const figures = [
   ['loadPolicy', loadMillis, 'ms'],
   ['compile', compileMillis, 'ms'],

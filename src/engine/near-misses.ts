@@ -11,6 +11,7 @@ import type { Tables } from './tables.ts';
 
 const MOST_OF_A_KIND = 5;
 const MOST_NAMES_TRIED = 50;
+const MOST_RULES_TRIED = 20_000;
 const MOST_RULES_RANKED = 2000;
 const MOST_CHARACTERS_COMPARED = 64;
 
@@ -80,9 +81,12 @@ const FIELDS = ['resource', 'action', 'object'] as const;
 
 function oneFieldAway({ engine, held, checked, trace }: Inquiry, { rulesOf }: Lookups): NearMiss[] {
   const { patterns } = engine.tables;
-  const rules = [...held]
-    .flatMap((name) => rulesOf.get(name) ?? [])
-    .concat(trace.project?.project.rules.filter(({ subject }) => held.has(subject)) ?? []);
+  const rules: Rule[] = [];
+  for (const name of held) {
+    if (rules.length === MOST_RULES_TRIED) break;
+    rules.push(...(rulesOf.get(name)?.slice(0, MOST_RULES_TRIED - rules.length) ?? []));
+  }
+  for (const rule of trace.project?.project.rules ?? []) if (held.has(rule.subject)) rules.push(rule);
 
   const ranked: { readonly rule: Rule; readonly message: string; readonly gap: number }[] = [];
   for (const rule of rules) {
