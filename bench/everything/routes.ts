@@ -4,7 +4,7 @@ import { exportJWK, generateKeyPair, SignJWT } from 'jose';
 import type { Report } from '../report.ts';
 import { timeCall } from '../support/calls.ts';
 import { fetchAnswers, type HttpRequest } from '../support/load.ts';
-import { startRbacd, stopServers } from '../support/processes.ts';
+import { launchRbacd, stopServers, untilLinted } from '../support/processes.ts';
 import { spreadApplications } from '../workload.ts';
 import { addTime, CAP_MS, type Scene } from './scene.ts';
 
@@ -61,6 +61,7 @@ function callsFor(
     'POST /access/v1/search/subject': { body: { ...authzen, subject: { type: 'group' } }, warms: true },
     'POST /access/v1/search/resource': { body: { ...authzen, resource: { type: 'projects' } } },
     'POST /access/v1/search/action': { body: { subject: authzen.subject, resource: authzen.resource } },
+    // The first of the routes that the analysis worker answers, so it pays for the worker's start.
     'GET /v1/policy/sources': { warms: true },
     'GET /v1/policy/source': {
       path: `/v1/policy/source?name=${encodeURIComponent(join(policy, 'policy.csv'))}`,
@@ -103,9 +104,10 @@ async function signIn({ folder, request }: Scene): Promise<{ flags: string[]; to
 export async function measureRoutes(scene: Scene, report: Report): Promise<void> {
   const { flags, token } = await signIn(scene);
   const start = performance.now();
-  const server = await startRbacd(scene.policy, flags);
+  const server = await launchRbacd(scene.policy, flags);
   report.add('rbacd serve, until ready', performance.now() - start, 'ms');
   report.add('rbacd serve, resident', server.residentMegabytes(), 'MB');
+  await untilLinted(server);
 
   const [openapi] = await fetchAnswers<{ paths: Record<string, object> }>(server, [
     { path: '/openapi.json' },

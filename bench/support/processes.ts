@@ -37,6 +37,8 @@ export interface Server {
   readonly url: string;
   readonly pid: number;
   residentMegabytes(): number;
+  /** What its child processes add, apart from the program text that they share with it. */
+  childrenMegabytes(): number;
   /** The processor time used so far, which other work on the machine disturbs less than a rate. */
   cpuSeconds(): number;
 }
@@ -56,6 +58,18 @@ function cpuSeconds(pid: number): number {
   const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ').at(-1)!.split(' ');
   const [user, system] = fields.slice(11, 13).map(Number);
   return (user! + system!) / CLOCK_TICKS_PER_SECOND;
+}
+
+const megabytes = (pid: number, field: string): number => (parseInt(statusField(pid, field)) * 1024) / 1e6;
+
+function childrenMegabytes(pid: number): number {
+  const children = readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').match(/\d+/g) ?? [];
+  try {
+    return children.reduce((sum, child) => sum + megabytes(Number(child), 'RssAnon'), 0);
+  } catch {
+    // It has just ended.
+    return 0;
+  }
 }
 
 async function isReady(url: string): Promise<boolean> {
@@ -88,7 +102,8 @@ export async function startServer({ command, readyPath, env }: ServerOptions): P
   return {
     url,
     pid,
-    residentMegabytes: () => (parseInt(statusField(pid, 'VmRSS')) * 1024) / 1e6,
+    residentMegabytes: () => megabytes(pid, 'VmRSS'),
+    childrenMegabytes: () => childrenMegabytes(pid),
     cpuSeconds: () => cpuSeconds(pid),
   };
 }
@@ -99,10 +114,27 @@ export async function stopServers(): Promise<void> {
   await Promise.all(exits);
 }
 
-/** The built service with its default settings, apart from `flags`. */
-export function startRbacd(policy: string, flags: readonly string[] = []): Promise<Server> {
+/** The built service with its default settings, apart from `flags`, as soon as it is ready. */
+export function launchRbacd(policy: string, flags: readonly string[] = []): Promise<Server> {
   return startServer({
     command: (port) => [process.execPath, CLI, 'serve', '--policy', policy, '--port', `${port}`, ...flags],
     readyPath: '/readyz',
   });
+}
+
+/** After each load, rbacd lints its policy in a second process on the same core. */
+export async function untilLinted(server: Server, meanwhile?: () => void): Promise<void> {
+  for (;;) {
+    const { lint } = (await (await fetch(`${server.url}/v1/policy`)).json()) as { lint?: { state: string } };
+    if (lint?.state !== 'pending') return;
+    meanwhile?.();
+    await setTimeout(100);
+  }
+}
+
+/** Like `launchRbacd`, but waits until it has no work of its own left to disturb a measurement. */
+export async function startRbacd(policy: string, flags: readonly string[] = []): Promise<Server> {
+  const server = await launchRbacd(policy, flags);
+  await untilLinted(server);
+  return server;
 }
