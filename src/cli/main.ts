@@ -4,7 +4,7 @@ import { InputError } from '../policy/problem.ts';
 import { VERSION } from '../runtime/version.ts';
 import { COMMANDS } from './commands/index.ts';
 import { EXIT } from './exit.ts';
-import { printable } from './printable.ts';
+import { printable } from './output/printable.ts';
 
 const program = new Command('rbacd')
   .description('A policy decision point for Argo CD RBAC')

@@ -7,12 +7,20 @@ import type {
   RawRequestDefaultExpression,
 } from 'fastify';
 import type { TokenVerifier } from '../identity/verifier.ts';
+import type { RunnerLimits } from '../runtime/analysis/runner.ts';
 import type { LivePolicy, Snapshot } from '../runtime/snapshot.ts';
 import type { Telemetry } from '../telemetry/telemetry.ts';
 import type { Access } from './access/guard.ts';
 import type { ForwardAuth } from './forward-auth/settings.ts';
 import type { Capacity } from './overload/capacity.ts';
 import { HttpProblem } from './problem.ts';
+
+export interface PortalSettings {
+  /** The namespace that Argo CD runs in, which its objects leave out. The policy's own unless set. */
+  readonly argocdNamespace?: string;
+  /** Where callers reach this service, with no final slash, for AuthZEN's metadata. */
+  readonly publicUrl?: string;
+}
 
 /** Everything that routes share. */
 export interface Service {
@@ -22,9 +30,14 @@ export interface Service {
   /** Without it, every token is refused. */
   readonly tokens?: TokenVerifier;
   readonly forwardAuth?: ForwardAuth;
+  readonly portal?: PortalSettings;
+  /** The console is served unless this is false. */
+  readonly console?: boolean;
   /** Readiness goes off once a source has been out of reach for longer. */
   readonly maxStalenessSeconds?: number;
   readonly capacity?: Capacity;
+  /** Those that differ from the usual ones. */
+  readonly analysisLimits?: Partial<RunnerLimits>;
   /** Set when shutdown begins. */
   draining: boolean;
 }

@@ -1,16 +1,29 @@
 import type { Command } from 'commander';
-import { LINT_COMMANDS } from './lint.ts';
-import { QUERY_COMMANDS } from './query.ts';
-import { REVIEW_COMMANDS } from './review.ts';
+import { addLintCommand } from './lint.ts';
+import {
+  addCanCommand,
+  addExplainCommand,
+  addMatrixCommand,
+  addPermissionsCommand,
+  addValidateCommand,
+  addWhoCanCommand,
+} from './query.ts';
+import { addDiffCommand, addTestCommand } from './review.ts';
 import { addServeCommand } from './serve.ts';
 
 /**
- * Each of these only declares its flags, and imports its working code inside its action:
+ * In the order of --help. Each only declares its flags, and imports its working code inside its action:
  * every command pays for what these files import.
  */
 export const COMMANDS: readonly ((program: Command) => void)[] = [
   addServeCommand,
-  ...QUERY_COMMANDS,
-  ...LINT_COMMANDS,
-  ...REVIEW_COMMANDS,
+  addCanCommand,
+  addExplainCommand,
+  addValidateCommand,
+  addWhoCanCommand,
+  addPermissionsCommand,
+  addMatrixCommand,
+  addLintCommand,
+  addDiffCommand,
+  addTestCommand,
 ];

@@ -4,7 +4,7 @@ import type { LintFlags } from '../lint/run.ts';
 import { addFormatOption } from '../output/format.ts';
 import { addSourceFlags } from '../source-flags.ts';
 
-function addLintCommand(program: Command): void {
+export function addLintCommand(program: Command): void {
   const command = program.command('lint').description('find rules that do not do what their author meant');
   const severity = (flags: string, description: string, initial: string): Option =>
     new Option(flags, description).choices(['error', 'warning', 'info']).default(initial);
@@ -17,5 +17,3 @@ function addLintCommand(program: Command): void {
     .option('--ignore <code>', 'leave out the findings with this code; repeatable', collect)
     .action(async (flags: LintFlags) => (await import('../lint/run.ts')).runLint(flags));
 }
-
-export const LINT_COMMANDS: readonly ((program: Command) => void)[] = [addLintCommand];

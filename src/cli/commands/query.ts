@@ -28,7 +28,7 @@ function requestCommand(program: Command, name: string, description: string): Co
   return addFormatOption(command, ['text', 'json']);
 }
 
-function addCanCommand(program: Command): void {
+export function addCanCommand(program: Command): void {
   const command = requestCommand(program, 'can', 'answer one request with Yes or No');
   addGoSwitch(command, '-q, --quiet', 'answer with the exit status alone', false);
   command.action(async (words: string[], flags: QueryFlags) =>
@@ -36,14 +36,14 @@ function addCanCommand(program: Command): void {
   );
 }
 
-function addExplainCommand(program: Command): void {
+export function addExplainCommand(program: Command): void {
   requestCommand(program, 'explain', 'answer one request, with the roles and rules that decide it').action(
     async (words: string[], flags: QueryFlags) =>
       (await import('../query/explain.ts')).explainRequest(words, flags),
   );
 }
 
-function addValidateCommand(program: Command): void {
+export function addValidateCommand(program: Command): void {
   const command = program
     .command('validate')
     .description('check that Argo CD can read every line of a policy');
@@ -54,7 +54,7 @@ function addValidateCommand(program: Command): void {
   );
 }
 
-function addWhoCanCommand(program: Command): void {
+export function addWhoCanCommand(program: Command): void {
   const command = program
     .command('who-can')
     .description('list who may make a request, and through which roles');
@@ -66,7 +66,7 @@ function addWhoCanCommand(program: Command): void {
   );
 }
 
-function addPermissionsCommand(program: Command): void {
+export function addPermissionsCommand(program: Command): void {
   const command = program.command('permissions').description('list all that a user, group or role may do');
   command.argument('[subject]');
   addPolicyFlags(command);
@@ -78,7 +78,7 @@ function addPermissionsCommand(program: Command): void {
   );
 }
 
-function addMatrixCommand(program: Command): void {
+export function addMatrixCommand(program: Command): void {
   const command = program.command('matrix').description('show who may do what in each project');
   addPolicyFlags(command);
   command
@@ -94,12 +94,3 @@ function addMatrixCommand(program: Command): void {
     (await import('../query/matrix/matrix.ts')).showMatrix(flags),
   );
 }
-
-export const QUERY_COMMANDS: readonly ((program: Command) => void)[] = [
-  addCanCommand,
-  addExplainCommand,
-  addValidateCommand,
-  addWhoCanCommand,
-  addPermissionsCommand,
-  addMatrixCommand,
-];

@@ -9,7 +9,7 @@ function parseLimit(text: string): number {
   return Number(text);
 }
 
-function addDiffCommand(program: Command): void {
+export function addDiffCommand(program: Command): void {
   const command = program
     .command('diff')
     .description('show who gains and who loses what between two policies, or prove them equivalent')
@@ -38,7 +38,7 @@ Examples:
     });
 }
 
-function addTestCommand(program: Command): void {
+export function addTestCommand(program: Command): void {
   const command = program
     .command('test')
     .description('check a policy against files of expectations and invariants')
@@ -60,5 +60,3 @@ Example:
       await test(files, flags);
     });
 }
-
-export const REVIEW_COMMANDS: readonly ((program: Command) => void)[] = [addDiffCommand, addTestCommand];

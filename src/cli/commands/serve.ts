@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { readFlagsFromEnvironment } from '../environment.ts';
-import { addServeFlags, type ServeFlags } from '../serve/flags.ts';
+import { addServeFlags, type ServeFlags } from '../serve/flags/all.ts';
 
 export function addServeCommand(program: Command): void {
   const command = program.command('serve').description('answer authorization requests over HTTP');

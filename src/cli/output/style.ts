@@ -1,5 +1,5 @@
 import colors from 'picocolors';
-import { printable } from '../printable.ts';
+import { printable } from './printable.ts';
 
 export type Style = ReturnType<typeof colors.createColors>;
 

@@ -1,5 +1,5 @@
 import { EXIT } from '../exit.ts';
-import { printable } from '../printable.ts';
+import { printable } from './printable.ts';
 
 type Output = NodeJS.WritableStream;
 

@@ -3,7 +3,7 @@ import { ApiTokens, followApiTokens } from '../../http/access/api-tokens.ts';
 import type { Access } from '../../http/access/guard.ts';
 import { AllowedHosts, isLoopback } from '../../http/access/hosts.ts';
 import { usageError } from '../exit.ts';
-import type { ServeFlags } from './flags.ts';
+import type { ServeFlags } from './flags/all.ts';
 
 /** What callers must show on `address`. Refuses to leave a network address open by accident. */
 export async function accessFor(flags: ServeFlags, address: string, log: Logger): Promise<Access> {

@@ -1,7 +1,7 @@
 import type { ForwardAuth } from '../../http/forward-auth/settings.ts';
 import type { Telemetry } from '../../telemetry/telemetry.ts';
 import { usageError } from '../exit.ts';
-import type { ServeFlags } from './flags.ts';
+import type { ServeFlags } from './flags/all.ts';
 
 /** Undefined when the flags do not ask for forward-auth. */
 export async function forwardAuthFor(

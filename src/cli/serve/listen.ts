@@ -6,7 +6,7 @@ import { followTlsFiles } from '../../http/access/tls.ts';
 import { buildApp } from '../../http/app.ts';
 import type { App, Service } from '../../http/service.ts';
 import { usageError } from '../exit.ts';
-import type { ServeFlags } from './flags.ts';
+import type { ServeFlags } from './flags/all.ts';
 
 /** One address, found once, so that the one judged to be loopback is the one that is bound. */
 export async function addressOf(host: string): Promise<string> {

@@ -5,10 +5,9 @@ import { logReloads } from '../../telemetry/reload-log.ts';
 import { addProcessMetrics, createTelemetry } from '../../telemetry/telemetry.ts';
 import { storeFor } from '../source-flags.ts';
 import { accessFor } from './access.ts';
-import type { ServeFlags } from './flags.ts';
+import type { ServeFlags } from './flags/all.ts';
 import { forwardAuthFor } from './forward-auth.ts';
 import { addressOf, appFor, listen } from './listen.ts';
-import { portalFor } from './portal-flags.ts';
 import { drainOnSignal } from './shutdown.ts';
 import { verifierFor } from './tokens.ts';
 
@@ -25,7 +24,7 @@ export async function serve(flags: ServeFlags): Promise<void> {
     access: await accessFor(flags, address, log),
     forwardAuth: await forwardAuthFor(flags, telemetry),
     tokens: await verifierFor(flags, telemetry),
-    portal: portalFor(flags),
+    portal: { argocdNamespace: flags.argocdNamespace ?? flags.namespace, publicUrl: flags.publicUrl },
     console: flags.console,
     maxStalenessSeconds: flags.maxStaleness,
     draining: false,

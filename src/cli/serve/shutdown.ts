@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import closeWithGrace from 'close-with-grace';
 import { drainerFor } from '../../http/drain.ts';
 import type { App, Service } from '../../http/service.ts';
-import type { LifecycleFlags } from './lifecycle-flags.ts';
+import type { LifecycleFlags } from './flags/lifecycle.ts';
 
 /** How long the last log lines may wait for a stalled reader. */
 const LOG_FLUSH_MS = 2000;

@@ -9,7 +9,7 @@ import { TokenVerifier } from '../../identity/verifier.ts';
 import { quote } from '../../policy/problem.ts';
 import type { Telemetry } from '../../telemetry/telemetry.ts';
 import { usageError } from '../exit.ts';
-import type { TokenFlags } from './token-flags.ts';
+import type { TokenFlags } from './flags/tokens.ts';
 
 const SHORTEST_REFRESH_SECONDS = 0.1;
 

@@ -2,18 +2,11 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { Job } from '../../runtime/analysis/handover.ts';
 import { LiveLint } from '../../runtime/analysis/live-lint.ts';
 import { AnalysisError, type FailureCode } from '../../runtime/analysis/protocol.ts';
-import { AnalysisRunner, type RunnerLimits } from '../../runtime/analysis/runner.ts';
+import { AnalysisRunner } from '../../runtime/analysis/runner.ts';
 import { AnalysisMetrics } from '../../telemetry/analysis-metrics.ts';
 import { HttpProblem } from '../problem.ts';
 import type { ProblemDocument } from '../schemas/problem.ts';
 import type { App, Service } from '../service.ts';
-
-declare module '../service.ts' {
-  interface Service {
-    /** Those that differ from the usual ones. */
-    readonly analysisLimits?: Partial<RunnerLimits>;
-  }
-}
 
 const STATUS: Record<FailureCode, number> = {
   'invalid-input': 400,

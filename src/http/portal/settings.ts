@@ -1,19 +1,6 @@
 import type { Snapshot } from '../../runtime/snapshot.ts';
 import type { Service } from '../service.ts';
 
-export interface PortalSettings {
-  /** The namespace that Argo CD runs in, which its objects leave out. The policy's own unless set. */
-  readonly argocdNamespace?: string;
-  /** Where callers reach this service, with no final slash, for AuthZEN's metadata. */
-  readonly publicUrl?: string;
-}
-
-declare module '../service.ts' {
-  interface Service {
-    readonly portal?: PortalSettings;
-  }
-}
-
 export function argocdNamespaceOf({ portal }: Service, { engine }: Snapshot): string | undefined {
   return portal?.argocdNamespace ?? engine.policy.namespace;
 }

@@ -1,7 +1,16 @@
-import { ANALYSIS_ROUTES } from '../analysis/index.ts';
-import { consoleRoutes } from '../console/index.ts';
-import { FORWARD_AUTH_ROUTES } from '../forward-auth/index.ts';
-import { PORTAL_ROUTES } from '../portal/index.ts';
+import { accessRoutes } from '../analysis/access-routes.ts';
+import { policyContentRoutes } from '../analysis/policy-routes.ts';
+import { reviewRoutes } from '../analysis/review-routes.ts';
+import { statsRoute } from '../analysis/stats-route.ts';
+import { consoleRoutes } from '../console/routes.ts';
+import { forwardAuthRoute } from '../forward-auth/route.ts';
+import { evaluationRoute } from '../portal/authzen/evaluation.ts';
+import { evaluationsRoute } from '../portal/authzen/evaluations.ts';
+import { metadataRoute } from '../portal/authzen/metadata.ts';
+import { SEARCH_ROUTES } from '../portal/authzen/search.ts';
+import { canIRoute } from '../portal/can-i.ts';
+import { filterRoute } from '../portal/filter.ts';
+import { operationsRoute } from '../portal/operations.ts';
 import type { RouteModule } from '../service.ts';
 import { batchRoute } from './batch.ts';
 import { docsRoutes } from './docs.ts';
@@ -18,10 +27,19 @@ export const ROUTE_MODULES: readonly RouteModule[] = [
   batchRoute,
   matrixRoute,
   explainRoute,
-  ...PORTAL_ROUTES,
-  ...FORWARD_AUTH_ROUTES,
+  operationsRoute,
+  filterRoute,
+  canIRoute,
+  evaluationRoute,
+  evaluationsRoute,
+  ...SEARCH_ROUTES,
+  metadataRoute,
+  forwardAuthRoute,
   policyRoute,
-  ...ANALYSIS_ROUTES,
+  policyContentRoutes,
+  statsRoute,
+  accessRoutes,
+  reviewRoutes,
   probeRoutes,
   metricsRoute,
   docsRoutes,

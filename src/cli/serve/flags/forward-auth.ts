@@ -4,7 +4,7 @@ import {
   PROXIES,
   type IdentitySource,
   type ProxyName,
-} from '../../http/forward-auth/header-families.ts';
+} from '../../../http/forward-auth/header-families.ts';
 
 export interface ForwardAuthFlags {
   readonly proxy?: ProxyName;

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { parseSeconds } from '../flag-values.ts';
+import { parseSeconds } from '../../flag-values.ts';
 
 /** All in seconds. */
 export interface LifecycleFlags {

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { collect, parseSeconds } from '../flag-values.ts';
+import { collect, parseSeconds } from '../../flag-values.ts';
 
 export interface TokenFlags {
   readonly oidcIssuer?: string;

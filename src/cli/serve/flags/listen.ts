@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { parsePort } from '../flag-values.ts';
+import { parsePort } from '../../flag-values.ts';
 
 export interface ListenFlags {
   readonly host: string;

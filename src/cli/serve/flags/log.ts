@@ -1,5 +1,5 @@
 import { Option, type Command } from 'commander';
-import { DECISION_LOG_MODES, LOG_LEVELS } from '../../telemetry/log-settings.ts';
+import { DECISION_LOG_MODES, LOG_LEVELS } from '../../../telemetry/log-settings.ts';
 
 export function addLogFlags(command: Command): void {
   command

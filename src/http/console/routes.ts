@@ -4,13 +4,6 @@ import { openEveryRoute } from '../hooks.ts';
 import type { RouteModule } from '../service.ts';
 import { SECURITY_HEADERS } from './headers.ts';
 
-declare module '../service.ts' {
-  interface Service {
-    /** The console is served unless this is false. */
-    readonly console?: boolean;
-  }
-}
-
 const BUILT = fileURLToPath(new URL('../../../dist/ui/', import.meta.url));
 
 /** The files are open, since they hold nothing of the policy. The API that they call is guarded as ever. */

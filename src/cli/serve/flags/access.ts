@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { collect } from '../flag-values.ts';
+import { collect } from '../../flag-values.ts';
 
 export interface AccessFlags {
   readonly apiTokenFile?: string;

@@ -1,8 +1,4 @@
 import { InvalidArgumentError, type Command } from 'commander';
-import type { PortalSettings } from '../../http/portal/settings.ts';
-import type { SourceFlags } from '../source-flags.ts';
-
-export type PortalFlags = PortalSettings;
 
 function parseNamespace(text: string): string {
   if (/^[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?$/.test(text)) return text;
@@ -24,12 +20,4 @@ export function addPortalFlags(command: Command): void {
       parseNamespace,
     )
     .option('--public-url <url>', "where callers reach this service, for AuthZEN's metadata", parsePublicUrl);
-}
-
-export function portalFor({
-  argocdNamespace,
-  namespace,
-  publicUrl,
-}: PortalFlags & SourceFlags): PortalSettings {
-  return { argocdNamespace: argocdNamespace ?? namespace, publicUrl };
 }
