@@ -78,3 +78,11 @@ export async function expectAccessible(page) {
     expect(passes.map(({ id }) => id)).toContain('color-contrast');
   }
 }
+
+/** The notes that What if draws under the lines that hold `text`. */
+export const notesAt = (page, text) =>
+  eventually(() =>
+    page
+      .locator('.cm-line', { hasText: text })
+      .evaluateAll((lines) => lines.map((line) => getComputedStyle(line, '::after').content).join()),
+  );

@@ -13,6 +13,7 @@ import {
   expectAccessible,
   field,
   goTo,
+  notesAt,
   settled,
   textOf,
   useBrowser,
@@ -148,7 +149,7 @@ describe.skipIf(!CHROMIUM)("the console's shell", () => {
     await goTo(page, 'What if');
     await page.getByRole('textbox').press('Control+End');
     await page.keyboard.insertText(`g, <u>new, ${role}\np, ${role}, ${group}, get, *, deny`);
-    await textOf(page.locator('.note-error')).toContain(group);
+    await notesAt(page, 'deny').toContain(group);
     await expectText('group <u>new', role);
     await goTo(page, 'Status');
     await expectText('Match mode', file);

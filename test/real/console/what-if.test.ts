@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { EXAMPLES } from '../../support/scratch.ts';
 import { startService, TEAM_POLICY } from '../../support/service.ts';
-import { card, CHROMIUM, expectAccessible, field, goTo, textOf, useBrowser } from './browser.ts';
+import { card, CHROMIUM, expectAccessible, field, goTo, notesAt, textOf, useBrowser } from './browser.ts';
 
 const editor = (page) => page.getByRole('textbox', { name: /^Copy of/ });
 
@@ -27,9 +27,7 @@ describe.skipIf(!CHROMIUM)("the console's What if", () => {
     await append(page, 'p, role:oncall, aplications, sync, */*, allow');
     await textOf(card(page, 'Gained')).toMatch(/group interns\+ gains sync applications/);
     await textOf(card(page, 'Lost')).toMatch(/group oncall.*loses create exec payments\/ledger/);
-    await textOf(page.locator('.cm-line:has-text("aplications") + .note')).toContain(
-      'no resource "aplications"',
-    );
+    await notesAt(page, 'aplications').toContain('Error: Argo CD has no resource');
     await expectAccessible(page);
 
     await field(page, 'Source').selectOption('AppProject/payments.yaml');
@@ -42,12 +40,28 @@ describe.skipIf(!CHROMIUM)("the console's What if", () => {
     await append(page, '\np, half a line');
     await page.getByRole('radio', { name: 'Access changes' }).check();
     await textOf(page.getByRole('alert')).toContain('This copy does not load.');
-    await textOf(page.locator('.note-error')).toContain('A p line has 6 fields');
+    await notesAt(page, 'half a line').toContain('A p line has 6 fields');
     expect(await state()).toEqual(before);
 
     await page.getByRole('button', { name: 'Go back to the live text' }).click();
     await page.getByRole('heading', { name: 'Nothing is changed yet' }).waitFor();
     expect(await editor(page).textContent()).not.toContain('interns');
+  });
+
+  it('loses no line break to typing on a line that has a note', async () => {
+    const lines = ['g, devs, role:none', 'g, ops, role:none', ''];
+    const { url } = await startService({ files: { 'policy.csv': lines.join('\n') } });
+    const page = await open(url, 'what-if');
+    await notesAt(page, 'devs').toContain('role:none');
+    await editor(page).press('Control+Home');
+    await page.keyboard.type('# ');
+    await append(page, '# one\n# two');
+    expect(await page.locator('.cm-line').allTextContents()).toEqual([
+      `# ${lines[0]}`,
+      lines[1],
+      '# one',
+      '# two',
+    ]);
   });
 
   it('follows a reload until the text is edited, and then keeps the edit and warns', async () => {

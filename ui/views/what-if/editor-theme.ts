@@ -7,7 +7,7 @@ const severityStyles = Object.entries(TONES).flatMap(([severity, tone]) => [
   [`.cm-lint-marker-${severity}`, { content: 'normal', background: `var(--${tone})` }],
   [`.cm-lintRange-${severity}`, { backgroundImage: 'none', textDecorationColor: `var(--${tone})` }],
   [`.cm-diagnostic-${severity}`, { borderLeft: `3px solid var(--${tone})` }],
-  [`.note-${severity}`, { '--tone': `var(--${tone})`, background: `var(--${tone}-soft)` }],
+  [`.note-${severity}`, { '--tone': `var(--${tone})`, '--tone-soft': `var(--${tone}-soft)` }],
 ]);
 
 const panel = { background: 'var(--surface)', color: 'var(--text)', font: '13px/1.5 var(--sans)' };
@@ -41,7 +41,15 @@ export const EDITOR_THEME = EditorView.theme({
   '.cm-textfield, .cm-button': control,
   '.cm-panel.cm-search [name=close]': { color: 'var(--text)' },
   '.cm-searchMatch': { background: 'var(--warn-soft)', outline: '1px solid var(--warn)' },
-  '.note': { padding: '5px 12px', borderLeft: '3px solid var(--tone)', font: '12.5px/1.5 var(--sans)' },
-  '.note strong': { color: 'var(--tone)', textTransform: 'capitalize' },
+  '.note::after': {
+    content: 'attr(data-note)',
+    display: 'block',
+    margin: '3px 8px 0 0',
+    padding: '5px 12px',
+    borderLeft: '3px solid var(--tone)',
+    background: 'var(--tone-soft)',
+    font: '12.5px/1.5 var(--sans)',
+    whiteSpace: 'pre-line',
+  },
   ...Object.fromEntries(severityStyles),
 });

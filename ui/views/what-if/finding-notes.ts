@@ -1,38 +1,33 @@
 import { type Diagnostic, setDiagnosticsEffect } from '@codemirror/lint';
-import { StateField } from '@codemirror/state';
-import { Decoration, EditorView, WidgetType } from '@codemirror/view';
+import { type Range, StateField } from '@codemirror/state';
+import { Decoration, EditorView } from '@codemirror/view';
+import { groupBy } from '../../../src/policy/group-by.ts';
+import { capitalised } from '../../components/text.ts';
 
-class Note extends WidgetType {
-  readonly #diagnostic: Diagnostic;
-
-  constructor(diagnostic: Diagnostic) {
-    super();
-    this.#diagnostic = diagnostic;
-  }
-
-  override eq(other: Note): boolean {
-    return other.#diagnostic.message === this.#diagnostic.message;
-  }
-
-  toDOM(): HTMLElement {
-    const { severity, message } = this.#diagnostic;
-    const note = Object.assign(document.createElement('div'), { className: `note note-${severity}` });
-    note.append(Object.assign(document.createElement('strong'), { textContent: severity }), ` ${message}`);
-    return note;
-  }
+// Not a block widget: typing beside one makes CodeMirror misread the page and drop a line break.
+function noteOn(lineStart: number, diagnostics: readonly Diagnostic[]): Range<Decoration> {
+  const gravest = diagnostics.some(({ severity }) => severity === 'error') ? 'error' : 'warning';
+  const note = diagnostics.map(({ severity, message }) => `${capitalised(severity)}: ${message}`).join('\n');
+  return Decoration.line({ class: `note note-${gravest}`, attributes: { 'data-note': note } }).range(
+    lineStart,
+  );
 }
 
-/** Writes each error and warning under its line, so that reading one takes no pointer. */
+/** Has the theme write each error and warning under its line, so that reading one takes no pointer. */
 export const findingNotes = StateField.define({
   create: () => Decoration.none,
   update(notes, { changes, effects }) {
     const diagnostics = effects.find((effect) => effect.is(setDiagnosticsEffect))?.value as
       readonly Diagnostic[] | undefined;
     if (diagnostics === undefined) return notes.map(changes);
-    const widgets = diagnostics
-      .filter(({ severity }) => severity !== 'info')
-      .map((one) => Decoration.widget({ widget: new Note(one), block: true, side: 1 }).range(one.to));
-    return Decoration.set(widgets, true);
+    const byLine = groupBy(
+      diagnostics.filter(({ severity }) => severity !== 'info'),
+      ({ from }) => from,
+    );
+    return Decoration.set(
+      Array.from(byLine, ([lineStart, same]) => noteOn(lineStart, same)),
+      true,
+    );
   },
   provide: (field) => EditorView.decorations.from(field),
 });
