@@ -34,6 +34,8 @@ export class LiveLint {
     this.#runner = runner;
     this.#onOutcome = onOutcome;
     policy.onReload(({ result }) => {
+      // A lint of the snapshot before would keep it in memory through the next reload.
+      runner.abandonUnwanted();
       if (result === 'loaded' && !this.#running && (this.#retrying || !this.#timer)) this.#plan(GATHER_MS);
     });
     if (policy.snapshot) this.#plan(GATHER_MS);

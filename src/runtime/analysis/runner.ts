@@ -27,13 +27,14 @@ interface Ticket extends JobOptions {
 const BACKGROUND_DEADLINES = 4;
 
 const busy = (why: string): AnalysisError => new AnalysisError('analysis-busy', `${why} Try again shortly.`);
+const unwanted = (): AnalysisError => new AnalysisError('caller-gone', 'The answer is no longer wanted.');
 
 /** Runs analysis jobs one at a time, in a worker that is started on demand and stopped when idle. */
 export class AnalysisRunner {
   readonly #limits: RunnerLimits;
   readonly #waiting = new Set<Ticket>();
   #worker: WorkerProcess | undefined;
-  #working = false;
+  #running: Ticket | undefined;
   #closed = false;
   #neededUntil = 0;
   #idleTimer: NodeJS.Timeout | undefined;
@@ -64,8 +65,15 @@ export class AnalysisRunner {
       ).unref();
       const ticket = { ...options, job, characters, timer, resolve, reject };
       this.#waiting.add(ticket);
-      if (!this.#working) void this.#work();
+      if (!this.#running) void this.#work();
     });
+  }
+
+  /** Stops background work that is no longer wanted, unless callers have a use for what the worker holds. */
+  abandonUnwanted(): void {
+    const isNeeded = this.#waiting.size > 0 || performance.now() < this.#neededUntil;
+    const ticket = this.#running;
+    if (!isNeeded && ticket?.background && ticket.isWanted?.() === false) this.#worker?.stop(unwanted());
   }
 
   close(): void {
@@ -89,22 +97,21 @@ export class AnalysisRunner {
 
   #dropUnwanted(): void {
     for (const ticket of this.#waiting) {
-      if (ticket.isWanted?.() === false)
-        this.#dismiss(ticket, new AnalysisError('caller-gone', 'The answer is no longer wanted.'));
+      if (ticket.isWanted?.() === false) this.#dismiss(ticket, unwanted());
     }
   }
 
   async #work(): Promise<void> {
-    this.#working = true;
     clearTimeout(this.#idleTimer);
     // A Set's iterator also visits what is added meanwhile.
     for (const ticket of this.#waiting) {
       this.#dismiss(ticket);
+      this.#running = ticket;
       await this.#runNow(ticket).then(ticket.resolve, ticket.reject);
       if (!ticket.background) this.#neededUntil = performance.now() + this.#limits.idleMs;
       this.#dropUnwanted();
     }
-    this.#working = false;
+    this.#running = undefined;
     const idleMs = Math.max(0, this.#neededUntil - performance.now());
     if (!this.#closed) this.#idleTimer = setTimeout(() => this.#worker?.stop(), idleMs).unref();
   }

@@ -105,6 +105,19 @@ it.each([
   expect(runner.workerPid).toBeUndefined();
 });
 
+it('abandons unwanted background work, unless callers are using the worker', async () => {
+  const { runner, snapshot, groups } = await start();
+  const inBackground = (wanted) => {
+    const answer = groups(snapshot, { background: true, isWanted: () => wanted });
+    runner.abandonUnwanted();
+    return answer;
+  };
+  await expect(inBackground(false)).rejects.toMatchObject({ code: 'caller-gone' });
+  expect(await inBackground(true)).toEqual(['devs']);
+  await groups();
+  expect(await inBackground(false)).toEqual(['devs']);
+});
+
 it('fails every job when closed', async () => {
   const { runner, groups } = await start();
   const asked = [groups(), groups()];
