@@ -3,7 +3,7 @@ import { admitToken, refuse, withoutCredentials, type EndUser } from '../identit
 import { tokenInCookies } from '../identity/cookie.ts';
 import { keysUnavailable } from '../identity/verified.ts';
 import type { Snapshot } from '../runtime/snapshot.ts';
-import type { RouteAccess } from './access/guard.ts';
+import { BEARER, type RouteAccess } from './access/guard.ts';
 import { whenReady, type MaybeAsync } from './maybe-async.ts';
 import { HttpProblem } from './problem.ts';
 import type { Service } from './service.ts';
@@ -16,7 +16,6 @@ export const API_TOKEN_HEADER = 'x-rbacd-token';
 /** The `config` of such a route. */
 export const END_USER_ROUTE: RouteAccess = { tokenHeader: API_TOKEN_HEADER };
 
-const BEARER = /^bearer +/i;
 const NO_ISSUER = keysUnavailable('No token can be verified without --oidc-issuer or --argocd-secret.');
 
 /** Whom a token stands for. An empty one is a missing one. A promise only when it is not in the cache. */

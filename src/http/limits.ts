@@ -1,10 +1,9 @@
 import { PRINCIPAL_LIMITS } from '../identity/limits.ts';
-
-const KIB = 1024;
+import { KIB, MIB } from '../policy/units.ts';
 
 /** What one call may ask. Past a limit it gets 400, 408, 413 or 431. */
 export const LIMITS = {
-  bodyBytes: 16 * KIB * KIB,
+  bodyBytes: 16 * MIB,
   /** A longer body is held to the next three limits, which bound the memory that it takes once parsed. */
   anyShapeBytes: 128 * KIB,
   /** Values and field names. */

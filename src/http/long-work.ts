@@ -4,7 +4,7 @@ import { backlog, inSlices } from '../runtime/slices.ts';
 import { HttpProblem } from './problem.ts';
 
 /** Few enough that a step stays short when each decision tries thousands of patterns. */
-export const DECISIONS_PER_STEP = 16;
+const DECISIONS_PER_STEP = 16;
 
 /** What an ordinary decision weighs: its characters and its caller's groups. */
 const ORDINARY_WEIGHT = 256;

@@ -1,6 +1,7 @@
 import swagger from '@fastify/swagger';
 import type { FastifySchema } from 'fastify';
 import { VERSION } from '../runtime/version.ts';
+import { API_TOKEN_HEADER } from './end-user.ts';
 import { PROBLEM_TYPE } from './problem.ts';
 import { ProblemDocument } from './schemas/problem.ts';
 import type { App } from './service.ts';
@@ -28,7 +29,7 @@ export async function describeRoutes(app: App): Promise<void> {
           apiTokenHeader: {
             type: 'apiKey',
             in: 'header',
-            name: 'x-rbacd-token',
+            name: API_TOKEN_HEADER,
             description: "The same, on routes where Authorization is the end user's.",
           },
         },

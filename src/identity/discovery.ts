@@ -1,8 +1,9 @@
 import type { JSONWebKeySet } from 'jose';
 import { quote } from '../policy/problem.ts';
+import { MIB } from '../policy/units.ts';
 
 const TIMEOUT_MS = 5000;
-const MOST_BYTES = 1024 * 1024;
+const MOST_BYTES = MIB;
 // URL has already turned every other spelling of these addresses into this one.
 const LOOPBACK_HOST = /^(?:localhost|127(?:\.\d+){3}|\[::1\])$/;
 

@@ -1,18 +1,15 @@
-import { Counter, type Registry } from 'prom-client';
-import { addPolledGauge } from '../telemetry/instruments.ts';
+import type { Registry } from 'prom-client';
+import { addPolledCounters, addPolledGauge } from '../telemetry/instruments.ts';
 import type { TokenVerifier } from './verifier.ts';
 
 export function addTokenMetrics(registry: Registry, { totals, cache, issuers }: TokenVerifier): void {
-  new Counter({
-    name: 'rbacd_tokens_total',
-    help: 'Tokens presented, by how their verification ended.',
-    labelNames: ['result'],
-    registers: [registry],
-    collect() {
-      this.reset();
-      for (const [result, total] of Object.entries(totals)) this.inc({ result }, total);
-    },
-  });
+  addPolledCounters(
+    registry,
+    'rbacd_tokens_total',
+    'Tokens presented, by how their verification ended.',
+    'result',
+    totals,
+  );
   addPolledGauge(registry, 'rbacd_token_cache_entries', 'Verified tokens in memory.', () => cache.size);
   const keys = issuers.oidc?.keys;
   if (keys === undefined) return;

@@ -1,8 +1,9 @@
 import { LRUCache } from 'lru-cache';
 import { compact } from '../patterns/compact.ts';
+import { MIB } from '../policy/units.ts';
 import type { Verified } from './verified.ts';
 
-const MOST_BYTES = 32 * 1024 * 1024;
+const MOST_BYTES = 32 * MIB;
 /** Roughly what V8 needs for a token and its parsed claims. */
 const BYTES_PER_ENTRY = 600;
 const BYTES_PER_CHARACTER = 3;

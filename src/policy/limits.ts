@@ -1,5 +1,7 @@
+import { MIB } from './units.ts';
+
 /** One file. */
-export const MAX_SOURCE_BYTES = 32 * 1024 * 1024;
+export const MAX_SOURCE_BYTES = 32 * MIB;
 /** All the files of one source together. */
 export const MAX_TOTAL_BYTES = 4 * MAX_SOURCE_BYTES;
 /** Characters in one `p` or `g` line. */
@@ -14,4 +16,8 @@ export const MAX_PROBLEMS = 10_000;
 export const MAX_OBJECTS = 250_000;
 export const MAX_YAML_DEPTH = 100;
 /** Roughly the characters that YAML aliases may add to one source. */
-export const MAX_ALIAS_EXPANSION = 8 * 1024 * 1024;
+export const MAX_ALIAS_EXPANSION = 8 * MIB;
+/** What Kubernetes lets one ConfigMap hold. */
+export const CONFIG_MAP_BYTES = MIB;
+/** The share of that from which a policy gets a remark. */
+export const NEARLY_FULL = 0.8;

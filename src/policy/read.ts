@@ -9,6 +9,7 @@ import { emptyPiece, type Piece } from './piece.ts';
 import { InputError, type Problem } from './problem.ts';
 import { addSetting, isRbacSetting } from './settings.ts';
 import type { Steps } from './steps.ts';
+import { MIB } from './units.ts';
 import { readComments } from './yaml/comments.ts';
 import { nodeFromObject } from './yaml/from-object.ts';
 import { visitYaml } from './yaml/large.ts';
@@ -18,7 +19,7 @@ import { LineCounter, splitDocuments } from './yaml/positions.ts';
 export const DEFAULT_CONFIG_MAP = 'argocd-rbac-cm';
 
 export function tooLarge(file: string): Problem {
-  const message = `The file is larger than ${MAX_SOURCE_BYTES / 2 ** 20} MiB.`;
+  const message = `The file is larger than ${MAX_SOURCE_BYTES / MIB} MiB.`;
   return { code: 'file-too-large', message, fix: 'Split it into several files.', file };
 }
 

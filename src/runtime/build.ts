@@ -6,6 +6,7 @@ import type { LoadOptions, SourceDocument } from '../policy/model.ts';
 import type { Piece } from '../policy/piece.ts';
 import { readPiece } from '../policy/read.ts';
 import type { Steps } from '../policy/steps.ts';
+import { MIB } from '../policy/units.ts';
 import { TooLongToParse } from '../policy/yaml/large.ts';
 import { OutOfMemory } from '../sources/memory.ts';
 import type { PolicySource } from '../sources/source.ts';
@@ -24,7 +25,7 @@ export interface SnapshotOptions {
 // YAML that cannot be parsed in slices goes to a worker past these lengths: while serving because of
 // the pause, and before that only because of the memory that a dense document could take.
 const LONGEST_PARSE_WHILE_SERVING = 128 * 1024;
-const LONGEST_PARSE_AT_START = 1024 * 1024;
+const LONGEST_PARSE_AT_START = MIB;
 
 function isLarge(document: SourceDocument): boolean {
   return 'text' in document && document.text.length > LONGEST_PARSE_AT_START;

@@ -1,24 +1,22 @@
-import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { deserialize } from 'node:v8';
 import { emptyPiece, type Piece } from '../policy/piece.ts';
 import type { Steps } from '../policy/steps.ts';
+import { MIB } from '../policy/units.ts';
+import { forkCapped, OVERHEAD_MIB, ranOutOfHeap, SMALLEST_HEAP_MIB } from './capped-process.ts';
 import { loadInSlices } from './heap.ts';
 import type { PackedPiece, PieceJob } from './piece-worker.ts';
 
 const WORKER_FILE = new URL('../../dist/runtime/piece-worker.js', import.meta.url);
-const MOST_HEAP_MB = 256;
-const LEAST_HEAP_MB = 32;
-/** What a process takes beside its heap, with a margin. */
-const WORKER_BASE_MB = 80;
+const MOST_HEAP_MIB = 256;
 /** The text on its way there, and the larger piece on its way back, are copied on each side. */
 const COPIES_IN_TRANSIT = 8;
 
 /** The worker shares a container's memory limit, and passing that would get the service killed. */
-function workerHeapMb({ source }: PieceJob): number {
+function workerHeapMib({ source }: PieceJob): number {
   const inTransit = 'text' in source ? COPIES_IN_TRANSIT * source.text.length : 0;
   const free = (process.constrainedMemory() || Infinity) - process.memoryUsage.rss() - inTransit;
-  return Math.max(LEAST_HEAP_MB, Math.min(MOST_HEAP_MB, Math.floor(free / 2 ** 20) - WORKER_BASE_MB));
+  return Math.max(SMALLEST_HEAP_MIB, Math.min(MOST_HEAP_MIB, Math.floor(free / MIB) - OVERHEAD_MIB));
 }
 
 function* unpack(piece: Piece, { isPolicy, parts }: PackedPiece): Steps<void> {
@@ -29,17 +27,10 @@ function* unpack(piece: Piece, { isPolicy, parts }: PackedPiece): Steps<void> {
   }
 }
 
-/**
- * Reads a source in a short-lived process, whose memory limit turns a monstrous document into a plain refusal.
- * A thread would not do: one large allocation past its limit aborts the whole server.
- */
+/** Reads a source in a short-lived process, whose memory limit turns a monstrous document into a plain refusal. */
 export async function readInWorker(job: PieceJob): Promise<Piece> {
-  const heapMb = workerHeapMb(job);
-  const worker = fork(WORKER_FILE, {
-    execArgv: [`--max-old-space-size=${heapMb}`, '--max-semi-space-size=4'],
-    serialization: 'advanced',
-    stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
-  });
+  const heapMib = workerHeapMib(job);
+  const worker = forkCapped(WORKER_FILE, heapMib);
   let packed: PackedPiece | undefined;
   worker.once('message', (message: PackedPiece) => (packed = message));
   // A failure to send means that the worker has died, which its exit reports.
@@ -48,11 +39,11 @@ export async function readInWorker(job: PieceJob): Promise<Piece> {
 
   const piece = emptyPiece(job.source.name);
   if (packed !== undefined) await loadInSlices(unpack(piece, packed));
-  else if (signal === 'SIGABRT' || signal === 'SIGTRAP') {
+  else if (ranOutOfHeap(signal)) {
     piece.problems.push({
       code: 'document-too-large',
-      message: `One YAML or JSON document needs more than ${heapMb} MiB of memory to read.`,
-      fix: `Split it into several documents or files${heapMb < MOST_HEAP_MB ? ", or raise the container's memory limit" : ''}.`,
+      message: `One YAML or JSON document needs more than ${heapMib} MiB of memory to read.`,
+      fix: `Split it into several documents or files${heapMib < MOST_HEAP_MIB ? ", or raise the container's memory limit" : ''}.`,
       file: piece.name,
     });
   } else throw new Error(`the process reading ${piece.name} ended with ${signal ?? status}`);

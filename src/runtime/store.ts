@@ -2,10 +2,8 @@ import type { SourceDocument } from '../policy/model.ts';
 import { InputError, type Problem } from '../policy/problem.ts';
 import { coalesce } from '../sources/coalesce.ts';
 import type { PolicySource, SourceState } from '../sources/source.ts';
-import { loadSnapshot, SnapshotBuilder, type SnapshotOptions } from './build.ts';
+import { SnapshotBuilder, type SnapshotOptions } from './build.ts';
 import type { LivePolicy, LoadFailure, ReloadEvent, Snapshot } from './snapshot.ts';
-
-export { loadSnapshot, type SnapshotOptions };
 
 function documentsOf(states: readonly SourceState[]): SourceDocument[] {
   const problems = states.flatMap((state) => ('problems' in state ? state.problems : []));

@@ -1,6 +1,7 @@
 import { MAX_SOURCE_BYTES, MAX_TOTAL_BYTES } from '../policy/limits.ts';
 import type { SourceText } from '../policy/model.ts';
 import { InputError, type Problem } from '../policy/problem.ts';
+import { MIB } from '../policy/units.ts';
 import { mapInBatches } from './batches.ts';
 import { readTextFile } from './read-text.ts';
 import type { FoundFile, Scan } from './scan.ts';
@@ -25,7 +26,7 @@ export class FileCache {
   async read(scan: Scan, distrustVersions = false): Promise<FilesRead> {
     const total = scan.files.reduce((sum, { size }) => sum + (size > MAX_SOURCE_BYTES ? 0 : size), 0);
     if (total > MAX_TOTAL_BYTES) {
-      const message = `The policy files add up to more than ${MAX_TOTAL_BYTES / 2 ** 20} MiB.`;
+      const message = `The policy files add up to more than ${MAX_TOTAL_BYTES / MIB} MiB.`;
       return {
         problems: [{ code: 'files-too-large', message, fix: 'Name only the folders that hold policy.' }],
       };

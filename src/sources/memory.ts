@@ -1,8 +1,8 @@
 import { getHeapStatistics, setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { InputError } from '../policy/problem.ts';
+import { MIB } from '../policy/units.ts';
 
-const MIB = 2 ** 20;
 /** The rest is for a table that doubles in one step. */
 const FULL_SHARE = 0.92;
 /** Lower than that, so that one collection is not followed at once by another. */

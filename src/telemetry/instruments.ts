@@ -34,3 +34,24 @@ export function addPolledCounter(registry: Registry, name: string, help: string,
     },
   });
 }
+
+/** The same for totals by one label, whose series all exist from the start. Gives `totals` back. */
+export function addPolledCounters<Value extends string>(
+  registry: Registry,
+  name: string,
+  help: string,
+  label: string,
+  totals: Record<Value, number>,
+): Record<Value, number> {
+  new Counter({
+    name,
+    help,
+    labelNames: [label],
+    registers: [registry],
+    collect() {
+      this.reset();
+      for (const [value, total] of Object.entries<number>(totals)) this.inc({ [label]: value }, total);
+    },
+  });
+  return totals;
+}

@@ -1,7 +1,8 @@
 import type { Writable } from 'node:stream';
+import { MIB } from '../policy/units.ts';
 
 /** The most log text that may wait for a slow reader. */
-const MOST_WAITING_CHARACTERS = 16 * 1024 * 1024;
+const MOST_WAITING_CHARACTERS = 16 * MIB;
 
 /** Takes log lines without ever waiting for their reader. Past a bound, it drops them and counts. */
 export class LogOutput {

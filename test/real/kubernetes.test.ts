@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { loadAll } from 'js-yaml';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { snapshotFor } from '../../src/cli/source-flags.ts';
+import { snapshotFor } from '../../src/cli/sources.ts';
 import { appProject, ARGO, configMap, grantTo } from '../support/kubernetes.ts';
 import { EXAMPLES, scratchFolder } from '../support/scratch.ts';
 import { installChart } from './support/chart.ts';

@@ -21,7 +21,7 @@ export function someGroups(random: Random): string[] {
   return [random.pick(TEAMS), random.pick(TEAMS)];
 }
 
-export function someObjects(random: Random, count: number, names = ['web', 'db']): string[] {
+function someObjects(random: Random, count: number, names = ['web', 'db']): string[] {
   return Array.from({ length: count }, () => `${random.pick(PROJECTS)}/${random.pick(names)}`);
 }
 

@@ -1,6 +1,7 @@
 import type { Check } from '../../engine/request.ts';
 import type { SourceText } from '../../policy/model.ts';
 import { InputError, type Problem, problemAt, quote } from '../../policy/problem.ts';
+import { MIB } from '../../policy/units.ts';
 import { isNull, type Node } from '../../policy/yaml/node.ts';
 import { parseYaml } from '../../policy/yaml/parse.ts';
 import { nodeAt, plainValue } from '../../policy/yaml/schema.ts';
@@ -15,14 +16,14 @@ import {
 import { expectationsProblems } from './validate.ts';
 
 /** Characters in one file. */
-const MAX_EXPECTATIONS_LENGTH = 4 * 1024 * 1024;
+const MAX_EXPECTATIONS_LENGTH = 4 * MIB;
 /** Assertions in one file, with its lists multiplied out. */
 const MAX_ASSERTIONS = 100_000;
 
 /** Reads an expectations file. Throws an InputError with the line of each fault. */
 export function readExpectations({ name: file, text }: SourceText): Assertion[] {
   if (text.length > MAX_EXPECTATIONS_LENGTH) {
-    const message = `The file is larger than ${MAX_EXPECTATIONS_LENGTH / 2 ** 20} MiB.`;
+    const message = `The file is larger than ${MAX_EXPECTATIONS_LENGTH / MIB} MiB.`;
     throw new InputError([{ code: 'file-too-large', message, fix: 'Split it into several files.', file }]);
   }
   const reader = new Reader();

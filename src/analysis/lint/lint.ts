@@ -16,7 +16,7 @@ import { Holdings } from './holdings.ts';
 import { applyIgnores } from './silence.ts';
 import { Survey } from './survey.ts';
 
-export { type Finding, LINT_CODES, type LintCode, SEVERITIES, type Severity } from './finding.ts';
+export { type Finding, LINT_CODES, SEVERITIES, type Severity } from './finding.ts';
 
 /** The order matters: a check leaves alone the lines that an earlier one has spoilt. */
 function* runChecks(survey: Survey): Generator<Finding> {

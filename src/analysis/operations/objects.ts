@@ -1,6 +1,6 @@
 import type { Application } from '../../policy/model.ts';
 
-export const DEFAULT_ARGOCD_NAMESPACE = 'argocd';
+const DEFAULT_ARGOCD_NAMESPACE = 'argocd';
 
 /** Four of these make an action that is still within the limit on names. */
 const LONGEST_SEGMENT = 1000;

@@ -6,7 +6,8 @@ import { EXIT, isPolicyFault, usageError } from '../exit.ts';
 import { filesNamedIn } from '../output/failed-files.ts';
 import { styleFor } from '../output/style.ts';
 import { writeJson, writeLines } from '../output/write.ts';
-import { snapshotFor, type SourceFlags } from '../source-flags.ts';
+import type { SourceFlags } from '../source-flags.ts';
+import { snapshotFor } from '../sources.ts';
 import { githubLines, sarifLog } from './ci-formats.ts';
 import { textLines } from './text.ts';
 

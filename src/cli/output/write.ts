@@ -13,7 +13,7 @@ function onWriteError(error: NodeJS.ErrnoException): void {
 }
 
 /** Writes text that is already safe. Resolves to false once the reader has gone. */
-export function write(text: string, stream: Output = process.stdout): Promise<boolean> {
+function write(text: string, stream: Output = process.stdout): Promise<boolean> {
   if (!stream.listeners('error').includes(onWriteError)) stream.on('error', onWriteError);
   return new Promise((resolve) => stream.write(text, (error) => resolve(!error)));
 }

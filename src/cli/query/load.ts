@@ -2,7 +2,7 @@ import { compile } from '../../engine/compile.ts';
 import { BUILTIN_FILE, type Origin } from '../../policy/model.ts';
 import { withLazyRevision } from '../../runtime/revision.ts';
 import type { Snapshot } from '../../runtime/snapshot.ts';
-import { snapshotFor } from '../source-flags.ts';
+import { snapshotFor } from '../sources.ts';
 import type { QueryFlags } from './flags.ts';
 
 export type Loaded = Pick<Snapshot, 'engine' | 'revision' | 'documents'>;

@@ -5,7 +5,8 @@ import { isStandardInput } from '../../sources/read-text.ts';
 import { EXIT, usageError } from '../exit.ts';
 import { styleFor } from '../output/style.ts';
 import { writeJson, writeLines } from '../output/write.ts';
-import { snapshotFor, type SourceFlags } from '../source-flags.ts';
+import type { SourceFlags } from '../source-flags.ts';
+import { snapshotFor } from '../sources.ts';
 import { diffMarkdown } from './diff-markdown.ts';
 import { diffText } from './diff-text.ts';
 

@@ -6,7 +6,8 @@ import { errorCode, readTextFile } from '../../sources/read-text.ts';
 import { EXIT, usageError } from '../exit.ts';
 import { styleFor } from '../output/style.ts';
 import { writeJson, writeLines } from '../output/write.ts';
-import { snapshotFor, type SourceFlags } from '../source-flags.ts';
+import type { SourceFlags } from '../source-flags.ts';
+import { snapshotFor } from '../sources.ts';
 import { testJunit } from './test-junit.ts';
 import { testText } from './test-text.ts';
 

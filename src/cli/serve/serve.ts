@@ -3,7 +3,7 @@ import { keepTicksFast } from '../../runtime/ticks.ts';
 import { VERSION } from '../../runtime/version.ts';
 import { logReloads } from '../../telemetry/reload-log.ts';
 import { addProcessMetrics, createTelemetry } from '../../telemetry/telemetry.ts';
-import { storeFor } from '../source-flags.ts';
+import { storeFor } from '../sources.ts';
 import { accessFor } from './access.ts';
 import type { ServeFlags } from './flags/all.ts';
 import { forwardAuthFor } from './forward-auth.ts';

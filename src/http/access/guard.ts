@@ -21,7 +21,7 @@ export interface RouteAccess {
   tokenHeader?: string;
 }
 
-const BEARER = /^bearer +/i;
+export const BEARER = /^bearer +/i;
 
 /** Returns a check that gives the reason to turn a request away, if there is one. */
 export function guardFor(

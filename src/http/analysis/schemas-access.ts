@@ -17,7 +17,7 @@ export const Truncated = Type.Boolean({
   description: `Whether a list was cut short, at ${ANALYSIS_LIMITS.listed} entries.`,
 });
 
-export const IdentityKind = OneOf(IDENTITY_KINDS);
+const IdentityKind = OneOf(IDENTITY_KINDS);
 export const whoFields = { kind: IdentityKind, name: Name };
 
 const identityFields = {

@@ -102,7 +102,6 @@ const Change = Type.Object({
     'A removed line has its place in the live policy, and the others theirs in the candidate.',
   ),
 });
-export type Change = Static<typeof Change>;
 
 const SettingValue = Type.Unsafe<string | null>({ type: ['string', 'null'] });
 

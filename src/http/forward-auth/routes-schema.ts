@@ -27,7 +27,7 @@ const checkFields = {
 };
 
 /** A route has exactly one of these sets of fields. */
-export const ROUTE_FORMS = [Object.keys(checkFields), ['checks'], ['public']];
+const ROUTE_FORMS = [Object.keys(checkFields), ['checks'], ['public']];
 
 export const RouteEntry = Closed(
   {

@@ -1,5 +1,4 @@
-const KIB = 1024;
-const MIB = KIB * KIB;
+import { KIB, MIB } from '../../policy/units.ts';
 
 /** What all callers may take together. Past it, some get 503. */
 export const CAPACITY = {

@@ -1,11 +1,11 @@
 import type { Server, ServerResponse } from 'node:http';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { Registry } from 'prom-client';
-import { addPolledGauge } from '../../telemetry/instruments.ts';
+import { addPolledCounters, addPolledGauge } from '../../telemetry/instruments.ts';
 import { HttpProblem } from '../problem.ts';
 import type { Capacity } from './capacity.ts';
 import { Connections, type Connection } from './connections.ts';
-import { addRoomGauge, countByReason } from './metrics.ts';
+import { addRoomGauge } from './metrics.ts';
 import { Room, type Hold } from './room.ts';
 import { TurnGauge, wouldQueueTooLong } from './turn-gauge.ts';
 
@@ -53,20 +53,32 @@ export class Overload {
     this.capacity = capacity;
     this.bodies = new Room(capacity.bodyRoomBytes, capacity);
     this.#answers = new Room(capacity.answerRoomBytes, capacity);
-    this.#shed = countByReason(registry, 'rbacd_shed_requests_total', 'Requests refused as overload.', {
-      busy: 0,
-      'long-calls': 0,
-      bodies: 0,
-      answers: 0,
-      connections: 0,
-      pipelining: 0,
-    });
-    const cuts = countByReason(registry, 'rbacd_cut_connections_total', 'Connections closed to make room.', {
-      connections: 0,
-      'slow-request': 0,
-      'slow-reader': 0,
-      pipelining: 0,
-    });
+    this.#shed = addPolledCounters(
+      registry,
+      'rbacd_shed_requests_total',
+      'Requests refused as overload.',
+      'reason',
+      {
+        busy: 0,
+        'long-calls': 0,
+        bodies: 0,
+        answers: 0,
+        connections: 0,
+        pipelining: 0,
+      },
+    );
+    const cuts = addPolledCounters(
+      registry,
+      'rbacd_cut_connections_total',
+      'Connections closed to make room.',
+      'reason',
+      {
+        connections: 0,
+        'slow-request': 0,
+        'slow-reader': 0,
+        pipelining: 0,
+      },
+    );
     this.#connections = new Connections(server, capacity, (reason) => cuts[reason]++);
     addRoomGauge(registry, { bodies: this.bodies, answers: this.#answers });
     addPolledGauge(registry, 'rbacd_connections', 'Open connections.', () => this.#connections.size);

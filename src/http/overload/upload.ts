@@ -1,12 +1,13 @@
 import type { Readable } from 'node:stream';
 import { errorCodes, type FastifyRequest } from 'fastify';
+import { MIB } from '../../policy/units.ts';
 import { HttpProblem } from '../problem.ts';
 import type { Hold } from './room.ts';
 
 /** A sender chooses the size of its chunks, and each costs about as much as a kilobyte. */
 const CHUNKS_PER_TURN = 1024;
 /** An upload counts as slow by how long it has taken over its latest stretch of this length. */
-const STRETCH_BYTES = 2 ** 20;
+const STRETCH_BYTES = MIB;
 const NOTHING = Buffer.alloc(0);
 
 type Done = (error: Error | null, bytes?: Buffer) => void;

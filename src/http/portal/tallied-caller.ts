@@ -5,7 +5,7 @@ import type { Tally } from '../../telemetry/decision-recorder.ts';
 export const PRINCIPAL_FAULTS = [...TOKEN_FAULTS, 'anonymous-disabled', 'account-disabled'] as const;
 export type PrincipalFault = (typeof PRINCIPAL_FAULTS)[number];
 
-export function principalFaultOf(decision: Decision | undefined): PrincipalFault | undefined {
+function principalFaultOf(decision: Decision | undefined): PrincipalFault | undefined {
   return PRINCIPAL_FAULTS.find((fault) => fault === decision?.reason);
 }
 

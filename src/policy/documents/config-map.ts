@@ -1,3 +1,4 @@
+import { CONFIG_MAP_BYTES, NEARLY_FULL } from '../limits.ts';
 import { problemAt, quote } from '../problem.ts';
 import { addSetting, isPolicyKey, isRbacSetting, isServerSetting, isSwitch } from '../settings.ts';
 import type { Steps } from '../steps.ts';
@@ -7,15 +8,12 @@ import { expectKind, misplaced, type Reading } from './reading.ts';
 
 export type Entries = readonly (readonly [key: string, value: Node])[];
 
-const CONFIG_MAP_BYTES = 1024 * 1024;
-const NEARLY_FULL = 0.8;
-
 /** Whether a value is text with a `p` or `g` line in it. */
 export function holdsPolicyLines(node: Node): boolean {
   return node.kind === 'scalar' && /^[ \t]*[pg],/m.test(node.value);
 }
 
-export function readSetting({ piece }: Reading, key: string, node: Node): void {
+function readSetting({ piece }: Reading, key: string, node: Node): void {
   if (key === 'scopes' && node.kind === 'sequence') {
     const scopes = node.items.map(
       (item) => expectKind('scalar', item, 'A scope', piece.problems)?.value ?? '',

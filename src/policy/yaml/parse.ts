@@ -3,6 +3,7 @@ import type { Event, ScalarEvent } from 'js-yaml';
 import { MAX_ALIAS_EXPANSION, MAX_YAML_DEPTH } from '../limits.ts';
 import type { Origin } from '../model.ts';
 import { InputError, problemAt, quote } from '../problem.ts';
+import { MIB } from '../units.ts';
 import type { Mapping, Node } from './node.ts';
 import { alignLines, LineCounter } from './positions.ts';
 
@@ -77,7 +78,7 @@ class TreeBuilder {
     this.#weight += anchor.weight;
     this.#budget.spent += anchor.weight;
     if (this.#budget.spent <= MAX_ALIAS_EXPANSION) return anchor.node;
-    const message = `YAML aliases expand this file by more than ${MAX_ALIAS_EXPANSION / 2 ** 20} MiB.`;
+    const message = `YAML aliases expand this file by more than ${MAX_ALIAS_EXPANSION / MIB} MiB.`;
     throw new InputError([problemAt(at, 'alias-expansion', message, 'Use fewer or smaller aliases.')]);
   }
 

@@ -1,4 +1,4 @@
-const MIB = 1024 * 1024;
+import { MIB } from '../../policy/units.ts';
 
 /** What analysis may ask of the service. */
 export const ANALYSIS_LIMITS = {

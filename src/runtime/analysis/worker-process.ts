@@ -1,14 +1,12 @@
-import { fork, type ChildProcess } from 'node:child_process';
+import type { ChildProcess } from 'node:child_process';
 import { constants, setPriority } from 'node:os';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { MIB } from '../../policy/units.ts';
+import { forkCapped, OVERHEAD_MIB, ranOutOfHeap, SMALLEST_HEAP_MIB } from '../capped-process.ts';
 import { Handover, type Job } from './handover.ts';
 import { AnalysisError, type FromWorker } from './protocol.ts';
 
 const WORKER_FILE = new URL('../../../dist/runtime/analysis/worker/main.js', import.meta.url);
-const MIB = 1024 * 1024;
-/** What a worker takes beside its heap. */
-const OVERHEAD_MIB = 80;
-const SMALLEST_HEAP_MIB = 32;
 /** A reload holds two revisions for a moment. */
 const SERVER_GROWTH = 1.4;
 
@@ -30,10 +28,7 @@ function failed(cause: unknown): AnalysisError {
   return new AnalysisError('analysis-failed', 'The analysis process ended. Try again.', undefined, cause);
 }
 
-/**
- * One process that answers one job at a time. It never keeps the server from exiting.
- * A thread would not do: one large allocation past its heap limit aborts the whole server.
- */
+/** One process that answers one job at a time. It never keeps the server from exiting. */
 export class WorkerProcess {
   readonly #child: ChildProcess;
   readonly #handover = new Handover();
@@ -43,16 +38,14 @@ export class WorkerProcess {
   constructor(mostHeapMib: number) {
     const heapMib = heapMibFor(mostHeapMib, process.constrainedMemory(), process.memoryUsage.rss());
     if (heapMib < SMALLEST_HEAP_MIB) throw outOfMemory(heapMib);
-    const child = (this.#child = fork(WORKER_FILE, [String(process.pid)], {
-      execArgv: [`--max-old-space-size=${heapMib}`, '--max-semi-space-size=4', '--v8-pool-size=1'],
-      serialization: 'advanced',
-      stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
+    const child = (this.#child = forkCapped(WORKER_FILE, heapMib, {
+      args: [String(process.pid)],
+      v8Flags: ['--v8-pool-size=1'],
     }));
     child.on('message', (outcome: FromWorker) => this.#settle?.(outcome));
     child.on('error', (error) => this.stop(failed(error)));
     child.on('exit', (status, signal) => {
-      const isOutOfMemory = signal === 'SIGABRT' || signal === 'SIGTRAP';
-      this.stop(isOutOfMemory ? outOfMemory(heapMib) : failed(`exit with ${signal ?? status}`));
+      this.stop(ranOutOfHeap(signal) ? outOfMemory(heapMib) : failed(`exit with ${signal ?? status}`));
     });
     child.unref();
     child.channel?.unref();

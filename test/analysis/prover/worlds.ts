@@ -66,7 +66,7 @@ export const isBeyondProver = ({ global, inProject, settings }) =>
   settings['policy.matchMode'] === 'regex' &&
   [...global, ...inProject].some((text) => text.includes(UNMODELLED));
 
-export const configMap = (mapName, data) => ({
+const configMap = (mapName, data) => ({
   apiVersion: 'v1',
   kind: 'ConfigMap',
   metadata: { name: mapName },

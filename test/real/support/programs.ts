@@ -9,7 +9,7 @@ const TOOLS =
   process.env.RBACD_TOOLS || join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'rbacd', 'tools');
 
 /** The full path of a program. The versions that `.ci/install` chose come before those on PATH. */
-export function findProgram(name: string): string | undefined {
+function findProgram(name: string): string | undefined {
   const folders = [join(TOOLS, 'bin'), ...(process.env.PATH ?? '').split(delimiter)];
   return folders.map((folder) => join(folder, name)).find((path) => existsSync(path));
 }

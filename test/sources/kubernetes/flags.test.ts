@@ -1,5 +1,5 @@
 import { expect, it, vi } from 'vitest';
-import { snapshotFor } from '../../../src/cli/source-flags.ts';
+import { snapshotFor } from '../../../src/cli/sources.ts';
 import { appProject, configMap, grantTo } from '../../support/kubernetes.ts';
 import { EXAMPLES } from '../../support/scratch.ts';
 import { fakeServer, listOf } from './fake-server.ts';

@@ -1,10 +1,8 @@
 import { formatOfName } from '../../../policy/format.ts';
+import { CONFIG_MAP_BYTES, NEARLY_FULL } from '../../../policy/limits.ts';
 import type { Problem } from '../../../policy/problem.ts';
 import { finding, type Finding, isLintCode, type LintCode, type Severity } from '../finding.ts';
 import type { Survey } from '../survey.ts';
-
-const CONFIG_MAP_BYTES = 1024 * 1024;
-const NEARLY_FULL = 0.8;
 
 export function fromProblem(severity: Severity, code: LintCode, problem: Problem): Finding {
   const { file, line, message, fix } = problem;
