@@ -2,16 +2,16 @@ import type { ServerOptions } from 'node:https';
 import type { TypeBoxTypeProvider } from '@fastify/type-provider-typebox';
 import { fastify, type FastifyReply, type FastifyRequest } from 'fastify';
 import { addPolicyMetrics } from '../telemetry/policy-metrics.ts';
-import { answerClientError, noSuchRoute, problemOf, sendProblem } from './errors.ts';
+import { answerClientError, noSuchRoute, problemOf, sendProblem } from './errors/responses.ts';
+import { validationOptions } from './errors/validation.ts';
 import { hookEveryRoute, hooksFor, requestIdOf } from './hooks.ts';
-import { acceptOnlyJson } from './json.ts';
+import { acceptOnlyJson } from './json/body.ts';
 import { LIMITS } from './limits.ts';
 import { describeRoutes } from './openapi.ts';
 import { CAPACITY } from './overload/capacity.ts';
 import { Overload } from './overload/overload.ts';
 import { ROUTE_MODULES } from './routes/index.ts';
 import type { App, Service } from './service.ts';
-import { validationOptions } from './validation.ts';
 
 const NODE_SERVER_OPTIONS: ServerOptions = {
   maxHeaderSize: LIMITS.headerBytes,

@@ -13,7 +13,7 @@ declare module 'fastify' {
 }
 
 const OPEN_SCOPE = Symbol('open scope');
-const REQUEST_ID = 'x-request-id';
+export const REQUEST_ID = 'x-request-id';
 const ACCEPTABLE_ID = /^[ -~]{1,200}$/;
 const PROCESS_ID = randomBytes(6).toString('hex');
 let requestCount = 0;

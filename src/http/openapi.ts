@@ -1,8 +1,8 @@
 import swagger from '@fastify/swagger';
 import type { FastifySchema } from 'fastify';
 import { VERSION } from '../runtime/version.ts';
-import { API_TOKEN_HEADER } from './end-user.ts';
-import { PROBLEM_TYPE } from './problem.ts';
+import { PROBLEM_TYPE } from './errors/problem.ts';
+import { API_TOKEN_HEADER } from './principals/end-user.ts';
 import { ProblemDocument } from './schemas/problem.ts';
 import type { App } from './service.ts';
 

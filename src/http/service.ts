@@ -11,9 +11,9 @@ import type { RunnerLimits } from '../runtime/analysis/runner.ts';
 import type { LivePolicy, Snapshot } from '../runtime/snapshot.ts';
 import type { Telemetry } from '../telemetry/telemetry.ts';
 import type { Access } from './access/guard.ts';
+import { HttpProblem } from './errors/problem.ts';
 import type { ForwardAuth } from './forward-auth/settings.ts';
 import type { Capacity } from './overload/capacity.ts';
-import { HttpProblem } from './problem.ts';
 
 export interface PortalSettings {
   /** The namespace that Argo CD runs in, which its objects leave out. The policy's own unless set. */

@@ -4,7 +4,8 @@ import { LiveLint } from '../../runtime/analysis/live-lint.ts';
 import { AnalysisError, type FailureCode } from '../../runtime/analysis/protocol.ts';
 import { AnalysisRunner } from '../../runtime/analysis/runner.ts';
 import { AnalysisMetrics } from '../../telemetry/analysis-metrics.ts';
-import { HttpProblem } from '../problem.ts';
+import { HttpProblem } from '../errors/problem.ts';
+import { asJson } from '../json/reply.ts';
 import type { ProblemDocument } from '../schemas/problem.ts';
 import type { App, Service } from '../service.ts';
 
@@ -66,8 +67,7 @@ export class Analyst {
     try {
       const json = await this.runner.run(job, { isWanted: () => !socket.destroyed });
       this.#metrics.count('answered');
-      void reply.type('application/json; charset=utf-8');
-      return json as Answer;
+      return asJson(reply, json);
     } catch (error) {
       if (!(error instanceof AnalysisError)) throw error;
       this.#metrics.count(STATUS[error.code] < 500 ? 'refused' : error.code.replace('analysis-', ''));

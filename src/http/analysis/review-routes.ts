@@ -1,7 +1,7 @@
-import type { Job } from '../../runtime/analysis/handover.ts';
 import type { SourceText } from '../../policy/model.ts';
 import { quote } from '../../policy/problem.ts';
-import { badField, HttpProblem, PROBLEM_TYPE } from '../problem.ts';
+import type { Job } from '../../runtime/analysis/handover.ts';
+import { badField, HttpProblem, PROBLEM_TYPE } from '../errors/problem.ts';
 import { snapshotOf, type RouteModule, type Service } from '../service.ts';
 import { analystOf } from './analyst.ts';
 import { Candidate, CandidateProblem, DiffAnswer, LintAnswer } from './schemas-review.ts';

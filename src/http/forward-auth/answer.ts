@@ -1,10 +1,10 @@
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { checkedObject } from '../../analysis/operations/objects.ts';
 import { RESOURCES } from '../../policy/catalogue.ts';
+import { whenReady, type MaybeAsync } from '../../runtime/maybe-async.ts';
 import type { Tally } from '../../telemetry/decision-recorder.ts';
-import { callerOfRequest, type EndUser } from '../end-user.ts';
-import { whenReady, type MaybeAsync } from '../maybe-async.ts';
 import { argocdNamespaceOf } from '../portal/settings.ts';
+import { callerOfRequest, type EndUser } from '../principals/end-user.ts';
 import { snapshotOf, type Service } from '../service.ts';
 import { callerOfHeaders } from './identity-headers.ts';
 import { FORWARD_AUTH_PATH, routerFor } from './original-request.ts';

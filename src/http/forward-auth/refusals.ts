@@ -1,7 +1,7 @@
 import type { FastifyReply } from 'fastify';
-import { unauthorized, type EndUser } from '../end-user.ts';
+import { HttpProblem, PROBLEM_TYPE } from '../errors/problem.ts';
 import { LIMITS } from '../limits.ts';
-import { HttpProblem, PROBLEM_TYPE } from '../problem.ts';
+import { unauthorized, type EndUser } from '../principals/end-user.ts';
 
 /** An answer written once: refusing is too common here to make an Error and a document each time. */
 export class Refusal {

@@ -2,8 +2,8 @@ import { checkedObject } from '../../analysis/operations/objects.ts';
 import type { Check } from '../../engine/request.ts';
 import { RESOURCES } from '../../policy/catalogue.ts';
 import { quote } from '../../policy/problem.ts';
+import { HttpProblem } from '../errors/problem.ts';
 import { LIMITS } from '../limits.ts';
-import { HttpProblem } from '../problem.ts';
 
 /** The segments that follow the first word of each fine-grained action. */
 const DETAIL_SEGMENTS = new Map([

@@ -1,6 +1,7 @@
 import { Type } from 'typebox';
-import { API_TOKEN_HEADER, callerOfRequest, END_USER_ROUTE, unauthorized } from '../end-user.ts';
-import { whenReady } from '../maybe-async.ts';
+import { whenReady } from '../../runtime/maybe-async.ts';
+import { JSON_TYPE } from '../json/reply.ts';
+import { API_TOKEN_HEADER, callerOfRequest, END_USER_ROUTE, unauthorized } from '../principals/end-user.ts';
 import { answerFields, OneOf } from '../schemas/answer.ts';
 import { snapshotOf, type RouteModule } from '../service.ts';
 import { checkOfPath } from './can-i-path.ts';
@@ -46,7 +47,7 @@ const GRPC_CODES: Readonly<Record<number, number>> = { 400: 3, 401: 16, 403: 7, 
 const GRPC_INTERNAL = 13;
 
 const onSend = rewordProblems(({ status, detail }, reply) => {
-  void reply.type('application/json; charset=utf-8');
+  void reply.type(JSON_TYPE);
   return JSON.stringify({ error: detail, code: GRPC_CODES[status] ?? GRPC_INTERNAL, message: detail });
 });
 

@@ -1,7 +1,7 @@
-import { callerOf } from '../callers.ts';
-import { asJson } from '../json.ts';
-import { whileConnected } from '../long-work.ts';
-import { answerBytes } from '../overload/large-answer.ts';
+import { answerBytes } from '../json/large-answer.ts';
+import { asJson } from '../json/reply.ts';
+import { whileConnected } from '../overload/long-work.ts';
+import { callerOf } from '../principals/callers.ts';
 import { snapshotOf, type RouteModule } from '../service.ts';
 import { FilterAnswer, FilterQuestion } from './schemas.ts';
 import { selectAllowed } from './selection.ts';

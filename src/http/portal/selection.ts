@@ -1,6 +1,6 @@
 import type { Decision } from '../../engine/request.ts';
 import type { Steps } from '../../policy/steps.ts';
-import { endsStep } from '../long-work.ts';
+import { endsStep } from '../overload/long-work.ts';
 
 export interface Selection {
   readonly allowed: string[];

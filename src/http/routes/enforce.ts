@@ -1,8 +1,8 @@
 import { Type } from 'typebox';
-import { answerMembers } from '../answer-json.ts';
-import { callerOf } from '../callers.ts';
-import { asJson } from '../json.ts';
-import { whenReady } from '../maybe-async.ts';
+import { whenReady } from '../../runtime/maybe-async.ts';
+import { answerMembers } from '../json/decisions.ts';
+import { asJson } from '../json/reply.ts';
+import { callerOf } from '../principals/callers.ts';
 import { answerFields, EXAMPLE_REVISION, Revision } from '../schemas/answer.ts';
 import { AccessRequest } from '../schemas/request.ts';
 import { snapshotOf, type RouteModule } from '../service.ts';

@@ -1,7 +1,7 @@
 import { Type } from 'typebox';
 import { explain } from '../../engine/explain.ts';
 import { NEAR_MISS_KINDS } from '../../engine/explanation.ts';
-import { callerOf } from '../callers.ts';
+import { callerOf } from '../principals/callers.ts';
 import { answerFields, List, OneOf, policyLineFields, Revision, Semantics } from '../schemas/answer.ts';
 import { AccessRequest } from '../schemas/request.ts';
 import { snapshotOf, type RouteModule } from '../service.ts';

@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { expect, it, onTestFinished } from 'vitest';
+import { answerBytes } from '../../../src/http/json/large-answer.ts';
 import { CAPACITY } from '../../../src/http/overload/capacity.ts';
-import { answerBytes } from '../../../src/http/overload/large-answer.ts';
 import { TurnGauge } from '../../../src/http/overload/turn-gauge.ts';
 import { finish } from '../../../src/policy/steps.ts';
 import { inSlices } from '../../../src/runtime/slices.ts';

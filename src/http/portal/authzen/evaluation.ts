@@ -1,8 +1,8 @@
 import type { FastifyRequest } from 'fastify';
 import type { Decision } from '../../../engine/request.ts';
-import { answerMembers } from '../../answer-json.ts';
-import { asJson } from '../../json.ts';
-import { whenReady, type MaybeAsync } from '../../maybe-async.ts';
+import { whenReady, type MaybeAsync } from '../../../runtime/maybe-async.ts';
+import { answerMembers } from '../../json/decisions.ts';
+import { asJson } from '../../json/reply.ts';
 import { snapshotOf, type RouteModule, type Service } from '../../service.ts';
 import { Evaluation, EvaluationAnswer } from './schemas.ts';
 import { callerOfSubject } from './subjects.ts';

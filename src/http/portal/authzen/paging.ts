@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Steps } from '../../../policy/steps.ts';
+import { badField } from '../../errors/problem.ts';
 import { LIMITS } from '../../limits.ts';
-import { badField } from '../../problem.ts';
 import type { Page } from './schemas.ts';
 
 /**

@@ -2,13 +2,14 @@ import type { FastifyRequest } from 'fastify';
 import { asGroup, asSubject, strangerTo } from '../../../analysis/identities.ts';
 import type { Decision, Principal } from '../../../engine/request.ts';
 import type { Steps } from '../../../policy/steps.ts';
+import type { MaybeAsync } from '../../../runtime/maybe-async.ts';
 import type { Snapshot } from '../../../runtime/snapshot.ts';
 import type { Tally } from '../../../telemetry/decision-recorder.ts';
-import { asJson } from '../../json.ts';
-import { whileConnected } from '../../long-work.ts';
-import type { MaybeAsync } from '../../maybe-async.ts';
+import { asJson } from '../../json/reply.ts';
+import { whileConnected } from '../../overload/long-work.ts';
 import { snapshotOf, type RouteModule, type Service } from '../../service.ts';
 import { selectAllowed } from '../selection.ts';
+import { argocdNamespaceOf } from '../settings.ts';
 import { TalliedCaller } from '../tallied-caller.ts';
 import { knownActions, knownObjects, knownSubjects } from './inventory.ts';
 import { cursorOf, digestOf, indexFrom, tokenOf } from './paging.ts';
@@ -22,7 +23,6 @@ import {
 } from './schemas.ts';
 import { callerOfSubject } from './subjects.ts';
 import { ENDPOINTS, ERROR_RESPONSE, onSend, tags } from './transport.ts';
-import { argocdNamespaceOf } from '../settings.ts';
 
 interface Search {
   /** What must stay the same from page to page, beside the context. */

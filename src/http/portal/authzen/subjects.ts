@@ -1,10 +1,10 @@
 import { strangerTo } from '../../../analysis/identities.ts';
 import type { Caller } from '../../../engine/request.ts';
+import type { MaybeAsync } from '../../../runtime/maybe-async.ts';
 import type { Snapshot } from '../../../runtime/snapshot.ts';
-import { callerOf } from '../../callers.ts';
+import { badField, type FieldPath } from '../../errors/problem.ts';
 import { LIMITS } from '../../limits.ts';
-import type { MaybeAsync } from '../../maybe-async.ts';
-import { badField, type FieldPath } from '../../problem.ts';
+import { callerOf } from '../../principals/callers.ts';
 import type { PrincipalFields } from '../../schemas/request.ts';
 import type { Service } from '../../service.ts';
 import type { Subject } from './schemas.ts';

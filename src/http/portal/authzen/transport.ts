@@ -1,4 +1,5 @@
 import type { onSendHookHandler } from 'fastify';
+import { REQUEST_ID } from '../../hooks.ts';
 import { rewordProblems } from '../foreign-errors.ts';
 
 /** By the names that the metadata document gives them. */
@@ -20,9 +21,9 @@ const plainErrors = rewordProblems(({ status, detail }, reply) => {
 
 /** Other routes replace an id that is unfit for logs. AuthZEN has it echoed whatever it is. */
 const echoAnyRequestId: onSendHookHandler = (request, reply, payload, done) => {
-  const given = request.raw.headers['x-request-id'];
+  const given = request.raw.headers[REQUEST_ID];
   if (given === undefined || given === request.id) return done();
-  void reply.header('x-request-id', given);
+  void reply.header(REQUEST_ID, given);
   // Beside a body that is a string, Node would write the header's bytes as UTF-8.
   done(null, typeof payload === 'string' ? Buffer.from(payload) : payload);
 };

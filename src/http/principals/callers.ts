@@ -1,16 +1,16 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { groupsOfClaims, subjectOfClaims } from '../engine/claims.ts';
-import type { Caller, Claims, Principal } from '../engine/request.ts';
-import { excessOf } from '../identity/limits.ts';
-import type { Steps } from '../policy/steps.ts';
-import { inSlices } from '../runtime/slices.ts';
-import type { Snapshot } from '../runtime/snapshot.ts';
+import { groupsOfClaims, subjectOfClaims } from '../../engine/claims.ts';
+import type { Caller, Claims, Principal } from '../../engine/request.ts';
+import { excessOf } from '../../identity/limits.ts';
+import type { Steps } from '../../policy/steps.ts';
+import { whenReady, type MaybeAsync } from '../../runtime/maybe-async.ts';
+import { inSlices } from '../../runtime/slices.ts';
+import type { Snapshot } from '../../runtime/snapshot.ts';
+import { badField, type FieldPath } from '../errors/problem.ts';
+import { endsStep } from '../overload/long-work.ts';
+import type { PrincipalFields } from '../schemas/request.ts';
+import type { Service } from '../service.ts';
 import { callerOfToken } from './end-user.ts';
-import { endsStep } from './long-work.ts';
-import { whenReady, type MaybeAsync } from './maybe-async.ts';
-import { badField, type FieldPath } from './problem.ts';
-import type { PrincipalFields } from './schemas/request.ts';
-import type { Service } from './service.ts';
 
 /** Signatures share a few threads, where one call's thousands would keep other users' tokens waiting. */
 const MOST_VERIFIED_AT_ONCE = 32;

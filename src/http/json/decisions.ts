@@ -1,4 +1,4 @@
-import { REASONS, type Decision } from '../engine/request.ts';
+import { REASONS, type Decision } from '../../engine/request.ts';
 
 /** There are only a few dozen possible answers, so the JSON of each is written once. */
 function answerWriter(shape: (json: string) => string): (decision: Decision) => string {

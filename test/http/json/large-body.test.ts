@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { parseLargeJson } from '../../../src/http/overload/large-json.ts';
+import { parseLargeJson } from '../../../src/http/json/large-body.ts';
 import { finish } from '../../../src/policy/steps.ts';
 
 const SETTINGS = { seed: 7, numRuns: 3000 };

@@ -1,6 +1,6 @@
 import type { Steps } from '../../policy/steps.ts';
+import { badField } from '../errors/problem.ts';
 import { LIMITS } from '../limits.ts';
-import { badField } from '../problem.ts';
 
 // JSON.parse cannot pause, so a large body is cut between members into runs for it to parse one by one.
 // Only quotes, brackets and commas are looked at here. The grammar stays JSON.parse's, which sees every byte.

@@ -1,7 +1,7 @@
 import type { FastifyRequest } from 'fastify';
-import { checkedBetween, type Steps } from '../policy/steps.ts';
-import { backlog, inSlices } from '../runtime/slices.ts';
-import { HttpProblem } from './problem.ts';
+import { checkedBetween, type Steps } from '../../policy/steps.ts';
+import { backlog, inSlices } from '../../runtime/slices.ts';
+import { HttpProblem } from '../errors/problem.ts';
 
 /** Few enough that a step stays short when each decision tries thousands of patterns. */
 const DECISIONS_PER_STEP = 16;

@@ -1,6 +1,6 @@
 import { Readable } from 'node:stream';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Decision, Semantics } from '../engine/request.ts';
+import type { Decision, Semantics } from '../../engine/request.ts';
 
 const ALLOWED = 1;
 const SEMANTICS_DIFFER = 2;

@@ -1,12 +1,12 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import { admitToken, refuse, withoutCredentials, type EndUser } from '../identity/admission.ts';
-import { tokenInCookies } from '../identity/cookie.ts';
-import { keysUnavailable } from '../identity/verified.ts';
-import type { Snapshot } from '../runtime/snapshot.ts';
-import { BEARER, type RouteAccess } from './access/guard.ts';
-import { whenReady, type MaybeAsync } from './maybe-async.ts';
-import { HttpProblem } from './problem.ts';
-import type { Service } from './service.ts';
+import { admitToken, refuse, withoutCredentials, type EndUser } from '../../identity/admission.ts';
+import { tokenInCookies } from '../../identity/cookie.ts';
+import { keysUnavailable } from '../../identity/verified.ts';
+import { whenReady, type MaybeAsync } from '../../runtime/maybe-async.ts';
+import type { Snapshot } from '../../runtime/snapshot.ts';
+import { BEARER, type RouteAccess } from '../access/guard.ts';
+import { HttpProblem } from '../errors/problem.ts';
+import type { Service } from '../service.ts';
 
 export type { EndUser };
 

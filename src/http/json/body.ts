@@ -1,14 +1,12 @@
-import type { Readable } from 'node:stream';
-import type { FastifyReply } from 'fastify';
-import { checkedBetween, type Steps } from '../policy/steps.ts';
-import { heapHasRoom } from '../sources/memory.ts';
-import { LIMITS } from './limits.ts';
-import { whileConnected } from './long-work.ts';
-import { parseLargeJson } from './overload/large-json.ts';
-import type { Overload } from './overload/overload.ts';
-import { readBody } from './overload/upload.ts';
-import { HttpProblem } from './problem.ts';
-import type { App } from './service.ts';
+import { checkedBetween, type Steps } from '../../policy/steps.ts';
+import { heapHasRoom } from '../../sources/memory.ts';
+import { HttpProblem } from '../errors/problem.ts';
+import { LIMITS } from '../limits.ts';
+import { whileConnected } from '../overload/long-work.ts';
+import type { Overload } from '../overload/overload.ts';
+import { readBody } from '../overload/upload.ts';
+import type { App } from '../service.ts';
+import { parseLargeJson } from './large-body.ts';
 
 /** Longer bodies share each turn's time with the other long work. */
 const MOST_PARSED_AT_ONCE = 16 * 1024;
@@ -57,10 +55,4 @@ function explained(error: Error): Error {
   return error instanceof SyntaxError
     ? new HttpProblem(400, 'invalid-json', `The body is not JSON: ${error.message}.`)
     : error;
-}
-
-/** Lets a route return JSON that is already text, where serialising would cost more than deciding. */
-export function asJson<Answer>(reply: FastifyReply, json: string | Buffer | Readable): Answer {
-  void reply.header('content-type', 'application/json; charset=utf-8');
-  return json as Answer;
 }
