@@ -149,7 +149,7 @@ describe.skipIf(!CHROMIUM)("the console's shell", () => {
     await goTo(page, 'What if');
     await page.getByRole('textbox').press('Control+End');
     await page.keyboard.insertText(`g, <u>new, ${role}\np, ${role}, ${group}, get, *, deny`);
-    await notesAt(page, 'deny').toContain(group);
+    await notesAt(page, 'deny').toContain('<script>');
     await expectText('group <u>new', role);
     await goTo(page, 'Status');
     await expectText('Match mode', file);
