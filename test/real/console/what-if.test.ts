@@ -49,10 +49,10 @@ describe.skipIf(!CHROMIUM)("the console's What if", () => {
   });
 
   it('loses no line break to typing on a line that has a note', async () => {
-    const lines = ['g, devs, role:none', 'g, ops, role:none', ''];
+    const lines = ['p, devs, lgos, get, *, deny', 'p, ops, lgos, get, *, deny', ''];
     const { url } = await startService({ files: { 'policy.csv': lines.join('\n') } });
     const page = await open(url, 'what-if');
-    await notesAt(page, 'devs').toContain('role:none');
+    await notesAt(page, 'devs').toContain('lgos');
     await editor(page).press('Control+Home');
     await page.keyboard.type('# ');
     await append(page, '# one\n# two');
