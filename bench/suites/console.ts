@@ -7,6 +7,10 @@ import { HEADLINE_SIZE, type Suite } from '../suite.ts';
 import { startRbacd } from '../support/processes.ts';
 
 // Scripts for the page are text, since this file is compiled for Node and knows nothing of the DOM.
+const FILE_BYTES = `['navigation', 'resource']
+  .flatMap((type) => performance.getEntriesByType(type))
+  .filter(({ initiatorType }) => initiatorType !== 'fetch')
+  .reduce((bytes, { transferSize }) => bytes + transferSize, 0)`;
 const LOADED_BYTES = `['navigation', 'resource']
   .flatMap((type) => performance.getEntriesByType(type))
   .reduce((bytes, { transferSize }) => bytes + transferSize, 0)`;
@@ -44,6 +48,9 @@ export default {
     try {
       const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
       report.add('first view, with completion', await millisUntil(page, url, '.suggestions a'), 'ms');
+      report.add("first load, the console's files", (await page.evaluate<number>(FILE_BYTES)) / 1000, 'KB', {
+        under: 150,
+      });
       report.add(
         'first load, API answers included',
         (await page.evaluate<number>(LOADED_BYTES)) / 1000,
