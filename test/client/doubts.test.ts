@@ -1,7 +1,7 @@
-import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { expect, it, onTestFinished } from 'vitest';
+import { expect, it } from 'vitest';
 import { createClient } from '../../src/client/index.ts';
+import { listenForTest } from '../support/loopback.ts';
 import { DEV, sync } from '../support/service.ts';
 
 const YES = { allowed: true, reason: 'allow-rule' };
@@ -10,9 +10,8 @@ const GOOD = { revision: 'r', results: [YES, YES] };
 /** A client of something that is not rbacd, or not a healthy one. */
 async function clientOf(answer, timeoutMs = 20_000) {
   const server = createServer((request, response) => answer(response, request));
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => server.close().closeAllConnections());
-  return createClient({ url: `http://127.0.0.1:${server.address().port}`, timeoutMs });
+  const { url } = await listenForTest(server);
+  return createClient({ url, timeoutMs });
 }
 
 const json =

@@ -5,6 +5,7 @@ import { createServer, request } from 'node:http';
 import { basename, join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { expect, it, onTestFinished } from 'vitest';
+import { listenForTest } from '../support/loopback.ts';
 import { ROOT, scratchFolder } from '../support/scratch.ts';
 import { DEV, startService, sync } from '../support/service.ts';
 import { programOrSkip } from './support/programs.ts';
@@ -40,8 +41,7 @@ it.skipIf(!chromium)('merges checks and times out in a browser', async () => {
       asked.pipe(request(url + rest, { method, headers }, (answer) => answer.pipe(response)));
     }
   });
-  await once(site.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => site.close().closeAllConnections());
+  const { url: siteUrl } = await listenForTest(site);
 
   const flags = [
     '--headless',
@@ -50,7 +50,7 @@ it.skipIf(!chromium)('merges checks and times out in a browser', async () => {
     '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
     `--user-data-dir=${scratchFolder()}`,
   ];
-  const browser = spawn(chromium, [...flags, `http://127.0.0.1:${site.address().port}/`], {
+  const browser = spawn(chromium, [...flags, `${siteUrl}/`], {
     stdio: 'ignore',
     detached: true,
   });

@@ -9,6 +9,7 @@ import { AMBIGUOUS_PATHS, bearer, sendRaw } from '../http/forward-auth/support.t
 import { asCookies } from '../identity/support.ts';
 import { startServe } from '../support/cli.ts';
 import { startIssuer } from '../support/issuer.ts';
+import { listenForTest } from '../support/loopback.ts';
 import { EXAMPLES, scratchFolder } from '../support/scratch.ts';
 import { freePort, programOrSkip } from './support/programs.ts';
 
@@ -44,9 +45,8 @@ async function startUpstream() {
     });
     response.end('from the upstream');
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void server.close());
-  return { seen, port: server.address().port };
+  const { port } = await listenForTest(server);
+  return { seen, port };
 }
 
 /** Runs an example file, with only its three ports changed. */

@@ -1,7 +1,8 @@
 import { renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, it, vi } from 'vitest';
+import { expect, it } from 'vitest';
 import { runCli, startServe } from '../support/cli.ts';
+import { until } from '../support/polling.ts';
 import { scratchFolder } from '../support/scratch.ts';
 import { DEV, sync, TEAM_POLICY } from '../support/service.ts';
 
@@ -27,5 +28,5 @@ it('keeps the last good policy when an edit does not fit, and loads the next edi
   expect((await logged('policy does not load')).problems[0].code).toBe('out-of-memory');
   expect(await isAllowed()).toBe(true);
   save('g, devs, role:readonly\n');
-  await vi.waitUntil(async () => (await isAllowed()) === false, { timeout: 20_000 });
+  await until(async () => (await isAllowed()) === false);
 }, 60_000);

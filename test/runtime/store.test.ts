@@ -7,7 +7,7 @@ import { loadSnapshot } from '../../src/runtime/build.ts';
 import { PolicyStore } from '../../src/runtime/store.ts';
 import { fileSource } from '../../src/sources/files.ts';
 import { ALLOW, appProject, codes, configMap, DENY, yaml } from '../policy/samples.ts';
-import { mountConfigMap } from '../sources/kubelet.ts';
+import { mountConfigMap } from '../support/kubelet.ts';
 import { scratchFolder } from '../support/scratch.ts';
 
 const VAULT = { subject: 'ines', resource: 'applications', action: 'get', object: 'shop/vault' };

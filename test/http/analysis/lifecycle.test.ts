@@ -2,8 +2,9 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it, vi } from 'vitest';
 import { analystOf } from '../../../src/http/analysis/analyst.ts';
-import { childOf, expectToEnd } from '../../support/analysis.ts';
 import { startServe } from '../../support/cli.ts';
+import { until } from '../../support/polling.ts';
+import { childOf, expectToEnd } from '../../support/processes.ts';
 import { EXAMPLES, scratchFolder } from '../../support/scratch.ts';
 import { DEV, startService, sync } from '../../support/service.ts';
 
@@ -61,7 +62,7 @@ it('lets a large batch in while large candidates are held up', async () => {
   const run = vi.spyOn(runner, 'run');
   const candidate = { files: [{ name: 'a.csv', text: '#'.repeat(11.5 * 2 ** 20) }] };
   const held = Promise.all([1, 2].map(() => post('/v1/lint', candidate).expect(200)));
-  await vi.waitUntil(() => run.mock.calls.filter(([job]) => job.candidate).length === 2, 20_000);
+  await until(() => run.mock.calls.filter(([job]) => job.candidate).length === 2);
   const requests = Array(20_000).fill(sync(`shop/${'a'.repeat(100)}`));
   await post('/v1/enforce/batch', { ...DEV, requests }).expect(200);
   process.kill(runner.workerPid, 'SIGCONT');

@@ -5,9 +5,11 @@ import { answerBytes } from '../../../src/http/json/large-answer.ts';
 import { CAPACITY } from '../../../src/http/overload/capacity.ts';
 import { TurnGauge } from '../../../src/http/overload/turn-gauge.ts';
 import { finish } from '../../../src/policy/steps.ts';
+import { MIB } from '../../../src/policy/units.ts';
 import { inSlices } from '../../../src/runtime/slices.ts';
+import { until } from '../../support/polling.ts';
 import { startService } from '../../support/service.ts';
-import { ALLOWED, expectShed, head, metric, MIB, openSocket, rawPost, until } from './support.ts';
+import { ALLOWED, expectShed, head, metric, openSocket, rawPost } from './support.ts';
 
 const startWith = (changes) => startService({ capacity: { ...CAPACITY, ...changes } });
 

@@ -1,9 +1,11 @@
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
+import { MIB } from '../../../src/policy/units.ts';
 import { startServe } from '../../support/cli.ts';
+import { until } from '../../support/polling.ts';
 import { scratchFolder } from '../../support/scratch.ts';
 import { DEV, sync, TEAM_POLICY } from '../../support/service.ts';
-import { ALLOWED, head, metric, MIB, openSocket, rawPost, until } from './support.ts';
+import { ALLOWED, head, metric, openSocket, rawPost } from './support.ts';
 
 const serve = (flags = []) =>
   startServe(['--policy', join(scratchFolder({ 'policy.csv': TEAM_POLICY }), 'policy.csv'), ...flags]);

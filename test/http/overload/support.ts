@@ -1,12 +1,10 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
-import { expect, onTestFinished, vi } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { DEV, sync } from '../../support/service.ts';
 import { valueOf } from '../../support/telemetry.ts';
 
-export const MIB = 2 ** 20;
 export const ALLOWED = { ...DEV, ...sync('shop/web') };
-export const until = (condition) => vi.waitUntil(condition, { timeout: 20_000, interval: 20 });
 
 export function head(path, framing) {
   return `POST ${path} HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n${framing}\r\n\r\n`;

@@ -1,9 +1,9 @@
-import { once } from 'node:events';
 import { appendFileSync, writeFileSync } from 'node:fs';
 import { createServer, request as forward } from 'node:http';
 import { join } from 'node:path';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { startServe } from '../../support/cli.ts';
+import { listenForTest } from '../../support/loopback.ts';
 import { scratchFolder } from '../../support/scratch.ts';
 import { DEV, startService, sync, TEAM_POLICY } from '../../support/service.ts';
 import {
@@ -31,10 +31,8 @@ async function underPrefix(target) {
       answer.pipe(response.writeHead(answer.statusCode, answer.headers)),
     );
     request.pipe(onward).on('error', () => response.destroy());
-  }).listen(0, '127.0.0.1');
-  await once(proxy, 'listening');
-  onTestFinished(() => proxy.close().closeAllConnections());
-  return `http://127.0.0.1:${proxy.address().port}${prefix}`;
+  });
+  return (await listenForTest(proxy)).url + prefix;
 }
 
 describe.skipIf(!CHROMIUM)("the console's shell", () => {

@@ -1,12 +1,12 @@
 import { getPriority } from 'node:os';
 import { expect, it, onTestFinished, vi } from 'vitest';
+import { MIB } from '../../../src/policy/units.ts';
 import { Handover } from '../../../src/runtime/analysis/handover.ts';
 import { AnalysisRunner } from '../../../src/runtime/analysis/runner.ts';
 import { heapMibFor } from '../../../src/runtime/analysis/worker-process.ts';
 import { SnapshotBuilder } from '../../../src/runtime/build.ts';
-import { expectToEnd } from '../../support/analysis.ts';
+import { expectToEnd } from '../../support/processes.ts';
 
-const MIB = 1024 * 1024;
 const snapshotOf = (...documents) => new SnapshotBuilder({ sources: [] }).build(documents);
 const binding = (group) => ({ name: `${group}.csv`, text: `g, ${group}, role:readonly\n` });
 const catalogueOf = (snapshot) => ({ snapshot, question: { kind: 'catalogue' } });

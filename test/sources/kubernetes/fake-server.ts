@@ -1,9 +1,9 @@
-import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { onTestFinished, vi } from 'vitest';
 import { kubernetesSource } from '../../../src/sources/kubernetes/source.ts';
 import { kubeconfigText } from '../../support/kubernetes.ts';
+import { listenForTest } from '../../support/loopback.ts';
 import { scratchFolder } from '../../support/scratch.ts';
 
 export function listOf(items, metadata = {}) {
@@ -35,9 +35,8 @@ export async function fakeServer(answer = (_request) => undefined) {
     const [status, body] = Array.isArray(given) ? given : [200, given];
     response.writeHead(status).end(typeof body === 'string' ? body : JSON.stringify(body));
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => server.close().closeAllConnections());
-  const cluster = { server: `http://127.0.0.1:${server.address().port}`, 'insecure-skip-tls-verify': true };
+  const { url } = await listenForTest(server);
+  const cluster = { server: url, 'insecure-skip-tls-verify': true };
   const kubeconfig = join(scratchFolder({ config: kubeconfigText(cluster, { token: 'secret' }) }), 'config');
   const watchOf = (target) => vi.waitUntil(() => watches.get(target), { timeout: 10_000, interval: 5 });
   return { cluster, kubeconfig, requests, watchOf };
