@@ -15,7 +15,9 @@ const ACTIONS = ['get', 'sync', 'update', 'delete', '*'];
 
 /** One policy.csv, with the lines of each number up to the size. */
 function csv(linesOf: (n: number) => string): Shape {
-  return (size) => [{ name: 'policy.csv', text: Array.from({ length: size }, (_, n) => linesOf(n)).join('\n') }];
+  return (size) => [
+    { name: 'policy.csv', text: Array.from({ length: size }, (_, n) => linesOf(n)).join('\n') },
+  ];
 }
 
 const rule = (role: string | number, n: number, object: string, denyOneIn = 10): string =>
@@ -30,7 +32,9 @@ const SHAPES: Record<string, Shape> = {
   'one role with every rule': oneRole((n) => `project${n >> 3}/${n % 8 ? `app${n}-*` : '*'}`),
   'one role, by suffix and namespace': oneRole((n) => (n % 2 ? `*/app${n}` : `*/ns${n}/*`)),
   'a role for each rule, all overlapping': csv((n) => `${rule(n, n, '*/*', 7)}\ng, team${n}, role:${n}`),
-  'one long chain of roles': csv((n) => `${rule(n, n, `project${n}/*`)}\ng, ${n ? `role:${n - 1}` : 'devs'}, role:${n}`),
+  'one long chain of roles': csv(
+    (n) => `${rule(n, n, `project${n}/*`)}\ng, ${n ? `role:${n - 1}` : 'devs'}, role:${n}`,
+  ),
 };
 
 async function measureCommand({ report, rounds }: Run, policy: string): Promise<void> {

@@ -36,7 +36,9 @@ describe('rbacd lint', () => {
   it.each(readdirSync(FIXTURES))('reports %s', async (name) => {
     const expected = CASES[name];
     const { status, stdout } = await lintCase(name, '--format', 'json');
-    const found = JSON.parse(stdout).findings.map((one) => `${one.file}:${one.line} ${one.severity} ${one.code}`);
+    const found = JSON.parse(stdout).findings.map(
+      (one) => `${one.file}:${one.line} ${one.severity} ${one.code}`,
+    );
     expect(found.filter((text) => !text.includes(' info ') || expected.includes(text))).toEqual(expected);
     expect(status).toBe(expected.some((text) => text.includes(' error ')) ? 1 : 0);
   });
@@ -55,7 +57,9 @@ describe('rbacd lint', () => {
   });
 
   it('shows the lines of a policy that does not load, which cannot be ignored', async () => {
-    expect((await lintCase('missing-comma-in-overlay')).stdout).toContain('11 | g, orchard-devs role:orchard');
+    expect((await lintCase('missing-comma-in-overlay')).stdout).toContain(
+      '11 | g, orchard-devs role:orchard',
+    );
     expect((await lintCase('missing-comma-in-overlay', '--ignore', 'does-not-load')).status).toBe(2);
   });
 

@@ -5,7 +5,7 @@ import { AnalysisError, type FailureCode } from '../../runtime/analysis/protocol
 import { AnalysisRunner } from '../../runtime/analysis/runner.ts';
 import { AnalysisMetrics } from '../../telemetry/analysis-metrics.ts';
 import { HttpProblem } from '../errors/problem.ts';
-import { asJson } from '../json/reply.ts';
+import { asCompressedJson } from '../json/compressed.ts';
 import type { ProblemDocument } from '../schemas/problem.ts';
 import type { App, Service } from '../service.ts';
 
@@ -67,7 +67,7 @@ export class Analyst {
     try {
       const json = await this.runner.run(job, { isWanted: () => !socket.destroyed });
       this.#metrics.count('answered');
-      return asJson(reply, json);
+      return await asCompressedJson(reply, json);
     } catch (error) {
       if (!(error instanceof AnalysisError)) throw error;
       this.#metrics.count(STATUS[error.code] < 500 ? 'refused' : error.code.replace('analysis-', ''));

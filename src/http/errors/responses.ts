@@ -36,6 +36,8 @@ export function sendProblem(reply: FastifyReply, problem: HttpProblem): void {
   if (problem.status === 413 || (problem.status === 503 && reply.request.bodyHold))
     void reply.removeHeader('connection');
   void reply
+    // The answer that this replaces may have been compressed.
+    .removeHeader('content-encoding')
     .code(problem.status)
     .headers(problem.headers)
     .type(PROBLEM_TYPE)

@@ -42,7 +42,9 @@ describe('settings', () => {
   const operator = (rbac) => yaml({ apiVersion: 'argoproj.io/v1beta1', kind: 'ArgoCD', spec: { rbac } });
 
   it('warns when the operator is left to choose the default role', () => {
-    expect(codesOf(lintFiles({ 'a.yaml': operator({ policy: '' }) }))).toEqual(['warning operator-default-policy']);
+    expect(codesOf(lintFiles({ 'a.yaml': operator({ policy: '' }) }))).toEqual([
+      'warning operator-default-policy',
+    ]);
     expect(lintFiles({ 'a.yaml': operator({ defaultPolicy: '' }) })).toEqual([]);
   });
 
@@ -52,7 +54,9 @@ describe('settings', () => {
   );
 
   it('warns of an account whose name has a dot', () => {
-    expect(codesOf(lintLines([], { cm: { 'accounts.ines.silva': 'login' } }))).toEqual(['warning ignored-input']);
+    expect(codesOf(lintLines([], { cm: { 'accounts.ines.silva': 'login' } }))).toEqual([
+      'warning ignored-input',
+    ]);
   });
 
   it('warns near 1 MiB, in a ConfigMap or in CSV', () => {
@@ -66,12 +70,20 @@ describe('ignore comments', () => {
   const BAD = p('applications, list, shop/*');
 
   it('silence the next line, past other comments, and no other line', () => {
-    const lines = ['# rbacd:ignore unknown-action -- our proxy asks for it', '# more', BAD, p('logs, tail, shop/*'), BOUND];
+    const lines = [
+      '# rbacd:ignore unknown-action -- our proxy asks for it',
+      '# more',
+      BAD,
+      p('logs, tail, shop/*'),
+      BOUND,
+    ];
     expect(lintLines(lines).map(brief)).toEqual(['4 error unknown-action']);
   });
 
   it('silence a whole file, and no other file', () => {
-    const findings = lintLines([BAD, BOUND, '#rbacd:ignore-file unknown-action'], { files: { 'b.csv': BAD } });
+    const findings = lintLines([BAD, BOUND, '#rbacd:ignore-file unknown-action'], {
+      files: { 'b.csv': BAD },
+    });
     expect(findings).toMatchObject([{ file: 'b.csv', code: 'unknown-action' }]);
   });
 

@@ -17,11 +17,20 @@ export function misnamedChild(rule: Rule): Finding | undefined {
   // With fewer parts, a star may stand for both the group and the kind, and this be a namespace.
   if (rest === undefined || (group.includes('*') && verb !== 'action' && rest.split('/').length < 3))
     return undefined;
-  const known = KINDS.find((one) => [one.kind, `${one.kind}s`].some((name) => name.toLowerCase() === kind.toLowerCase()));
+  const known = KINDS.find((one) =>
+    [one.kind, `${one.kind}s`].some((name) => name.toLowerCase() === kind.toLowerCase()),
+  );
   if (known === undefined) return undefined;
   // A custom resource's group has a dot in it, so a group without one is Kubernetes' own or a mistake.
-  const rightGroup = group.includes('*') || (group === 'extensions' && known.group === 'apps') ? group : known.group;
+  const rightGroup =
+    group.includes('*') || (group === 'extensions' && known.group === 'apps') ? group : known.group;
   if (group === rightGroup && kind === known.kind) return undefined;
   const message = `Kubernetes has no kind ${quote(kind)} in ${group.includes('*') ? 'any group' : `the group ${quote(group)}`}.`;
-  return finding('warning', 'unknown-action', rule, message, `Write ${verb}/${rightGroup}/${known.kind}${rest}`);
+  return finding(
+    'warning',
+    'unknown-action',
+    rule,
+    message,
+    `Write ${verb}/${rightGroup}/${known.kind}${rest}`,
+  );
 }
