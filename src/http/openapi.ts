@@ -1,14 +1,14 @@
 import swagger from '@fastify/swagger';
 import type { FastifySchema } from 'fastify';
 import { VERSION } from '../runtime/version.ts';
-import { PROBLEM_TYPE } from './errors/problem.ts';
+import { PROBLEM_MEDIA_TYPE } from './errors/problem.ts';
 import { API_TOKEN_HEADER } from './principals/end-user.ts';
 import { ProblemDocument } from './schemas/problem.ts';
 import type { App } from './service.ts';
 
 const PROBLEM_RESPONSE = {
   description: 'An error. A refusal is not one: it is a 200 with `allowed: false`.',
-  content: { [PROBLEM_TYPE.split(';')[0]!]: { schema: { $ref: 'Problem#' } } },
+  content: { [PROBLEM_MEDIA_TYPE]: { schema: { $ref: 'Problem#' } } },
 };
 
 /** Collects the schemas of the routes that are added after this call into an OpenAPI document. */

@@ -9,7 +9,7 @@ import { callerOfToken } from '../principals/end-user.ts';
 import type { PrincipalFields } from '../schemas/request.ts';
 import { snapshotOf, type RouteModule, type Service } from '../service.ts';
 import { analystOf } from './analyst.ts';
-import * as schemas from './schemas-access.ts';
+import * as schemas from './schemas.ts';
 
 const tags = ['Analysis'];
 

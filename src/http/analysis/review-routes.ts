@@ -1,10 +1,10 @@
 import type { SourceText } from '../../policy/model.ts';
 import { quote } from '../../policy/problem.ts';
 import type { Job } from '../../runtime/analysis/handover.ts';
-import { badField, HttpProblem, PROBLEM_TYPE } from '../errors/problem.ts';
+import { badField, HttpProblem, PROBLEM_MEDIA_TYPE } from '../errors/problem.ts';
 import { snapshotOf, type RouteModule, type Service } from '../service.ts';
 import { analystOf } from './analyst.ts';
-import { Candidate, CandidateProblem, DiffAnswer, LintAnswer } from './schemas-review.ts';
+import { Candidate, CandidateProblem, DiffAnswer, LintAnswer } from './schemas/review.ts';
 
 const tags = ['Analysis'];
 
@@ -30,7 +30,7 @@ const DIFF = {
     200: DiffAnswer,
     422: {
       description: 'The candidate does not load, or the answer would be too large.',
-      content: { [PROBLEM_TYPE.split(';')[0]!]: { schema: CandidateProblem } },
+      content: { [PROBLEM_MEDIA_TYPE]: { schema: CandidateProblem } },
     },
   },
 };

@@ -1,7 +1,8 @@
 import { STATUS_CODES } from 'node:http';
 import type { ProblemDocument } from '../schemas/problem.ts';
 
-export const PROBLEM_TYPE = 'application/problem+json; charset=utf-8';
+export const PROBLEM_MEDIA_TYPE = 'application/problem+json';
+export const PROBLEM_TYPE = `${PROBLEM_MEDIA_TYPE}; charset=utf-8`;
 
 /** The keys and indexes that lead from a body to one of its values. */
 export type FieldPath = readonly (string | number)[];

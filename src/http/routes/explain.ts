@@ -2,7 +2,15 @@ import { Type } from 'typebox';
 import { explain } from '../../engine/explain.ts';
 import { NEAR_MISS_KINDS } from '../../engine/explanation.ts';
 import { callerOf } from '../principals/callers.ts';
-import { answerFields, List, OneOf, policyLineFields, Revision, Semantics } from '../schemas/answer.ts';
+import {
+  answerFields,
+  Chain,
+  List,
+  OneOf,
+  policyLineFields,
+  Revision,
+  Semantics,
+} from '../schemas/answer.ts';
 import { AccessRequest } from '../schemas/request.ts';
 import { snapshotOf, type RouteModule } from '../service.ts';
 
@@ -17,10 +25,7 @@ const MatchedRule = Type.Object({
   effect: OneOf(['allow', 'deny', 'strict-deny', 'invalid']),
   deciding: Type.Boolean({ description: 'Whether the answer rests on this rule.' }),
   identity: Identity,
-  chain: List(
-    Type.Object({ member: Type.String(), role: Type.String(), ...policyLineFields }),
-    'The `g` lines from the identity to the rule.',
-  ),
+  chain: Chain,
 });
 
 const Explanation = Type.Object(

@@ -1,8 +1,8 @@
 import { Type, type Static } from 'typebox';
-import { List, OneOf, Revision } from '../schemas/answer.ts';
-import { Closed } from '../schemas/request.ts';
-import { Name, Operation, Truncated } from './schemas-access.ts';
-import { Origin } from './schemas-review.ts';
+import { List, OneOf, Revision } from '../../schemas/answer.ts';
+import { Closed } from '../../schemas/request.ts';
+import { Name, Operation, Truncated } from './common.ts';
+import { Origin } from './review.ts';
 
 const sourceFields = {
   name: Type.String({ description: 'Send an edited text under this name, with `base: "live"`.' }),

@@ -1,11 +1,11 @@
 import { Type, type Static } from 'typebox';
-import { SEVERITIES } from '../../analysis/lint/finding.ts';
-import { REASONS } from '../../engine/request.ts';
-import { ANALYSIS_LIMITS } from '../../runtime/analysis/limits.ts';
-import { List, OneOf, policyLineFields, Revision, Semantics } from '../schemas/answer.ts';
-import { PolicyProblem, ProblemDocument } from '../schemas/problem.ts';
-import { checkFields, Closed } from '../schemas/request.ts';
-import { Name, Truncated, whoFields } from './schemas-access.ts';
+import { SEVERITIES } from '../../../analysis/lint/finding.ts';
+import { REASONS } from '../../../engine/request.ts';
+import { ANALYSIS_LIMITS } from '../../../runtime/analysis/limits.ts';
+import { List, OneOf, policyLineFields, Revision, Semantics } from '../../schemas/answer.ts';
+import { PolicyProblem, ProblemDocument } from '../../schemas/problem.ts';
+import { checkFields, Closed } from '../../schemas/request.ts';
+import { Name, Truncated, whoFields } from './common.ts';
 
 export const Origin = Type.Object({ file: Type.String(), line: Type.Integer() });
 
