@@ -17,7 +17,7 @@ import type {
 } from './request.ts';
 import type { Tables } from './tables.ts';
 
-export const DEFAULT_CACHE_BYTES = 32 * 1024 * 1024;
+const DEFAULT_CACHE_BYTES = 32 * 1024 * 1024;
 
 const NO_GROUPS: readonly string[] = [];
 const REFUSED_ANONYMOUS = refusedCaller('anonymous-disabled');
