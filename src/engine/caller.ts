@@ -20,6 +20,7 @@ export class CompiledCaller implements Caller, Standing {
   readonly #evaluator: Evaluator;
   readonly #settings: Settings;
   #savedReach: Int32Array | undefined;
+  #seatedBefore = false;
 
   constructor(
     subject: string,
@@ -48,7 +49,7 @@ export class CompiledCaller implements Caller, Standing {
     resource = sharedWord(resource);
     action = sharedWord(action);
     const evaluator = this.#evaluator;
-    if (evaluator.occupant !== this) evaluator.seat(this, this.#savedReach);
+    if (evaluator.occupant !== this) this.#takeSeat();
     const decision = evaluator.evaluate(
       this,
       resource,
@@ -65,6 +66,13 @@ export class CompiledCaller implements Caller, Standing {
   save(): void {
     if (this.#evaluator.occupant !== this) this.#evaluator.seat(this, this.#savedReach);
     this.#savedReach = this.#evaluator.reach.save();
+  }
+
+  #takeSeat(): void {
+    // A caller that is held, and takes turns with others, is worth saving even outside the cache.
+    if (this.#seatedBefore && this.#savedReach === undefined) this.save();
+    else this.#evaluator.seat(this, this.#savedReach);
+    this.#seatedBefore = true;
   }
 
   get bytes(): number {
