@@ -21,9 +21,9 @@ it('compresses a large answer, only for a caller that accepts it', async () => {
   const text = Array.from({ length: 500 }, (_, index) => `g, group-${index}, role:readonly`).join('\n');
   const { http } = await startService({ files: { 'policy.csv': text } });
   const ask = (encoding) => http.get('/v1/catalogue').set('accept-encoding', encoding).expect(200);
-  const [compressed, plain] = [await ask('br, gzip'), await ask('gzip;q=0')];
-  expect([compressed, plain].map(({ headers }) => headers['content-encoding'])).toEqual(['gzip', undefined]);
-  expect(compressed.body).toEqual(plain.body);
+  const answers = [await ask('gzip, br'), await ask('gzip'), await ask('gzip;q=0')];
+  expect(answers.map(({ headers }) => headers['content-encoding'])).toEqual(['br', 'gzip', undefined]);
+  for (const { body } of answers) expect(body).toEqual(answers[2].body);
 });
 
 it('says who can, from the revision that it names', async () => {
