@@ -6,7 +6,7 @@ import { generateInstallation, type Installation } from '../installation.ts';
 import { measureCasbin } from '../peers/casbin.ts';
 import type { Run, Suite } from '../suite.ts';
 import { assertAgreement } from '../support/agreement.ts';
-import { runProbe } from '../support/processes.ts';
+import { LOAD_CORE, MEASURED_CORE, runProbe } from '../support/processes.ts';
 import { interleave, medianOf } from '../support/rounds.ts';
 import { coldRequests, distinctRequests, repeatingRequests, sharedBatches } from '../workload.ts';
 
@@ -53,6 +53,10 @@ async function measureWarm(run: Run, installation: Installation, policy: string)
   const loading = await medianOf(rounds, () =>
     runProbe<Loading>('load', { policy, requestsFile: workloads[0] }),
   );
+  // On one core, V8's optimising compiler takes its time from the load.
+  const onTwoCores = await medianOf(rounds, () =>
+    runProbe<Loading>('load', { policy, requestsFile: workloads[0] }, `${MEASURED_CORE},${LOAD_CORE}`),
+  );
   const casbin = await measureCasbin(installation, requests.slice(0, answers.length), folder);
   assertAgreement('node-casbin', requests.slice(0, casbin.answers.length), answers, casbin.answers);
 
@@ -63,6 +67,7 @@ async function measureWarm(run: Run, installation: Installation, policy: string)
   report.add('decision, node-casbin', casbin.nanos, 'ns');
   report.add('speed against node-casbin', casbin.nanos / timed.distinct, 'x');
   report.add('load and compile', loading.millis, 'ms', { under: 300 });
+  report.add('load and compile, on two cores', onTwoCores.millis, 'ms');
   report.add('compile alone', loading.compileMillis, 'ms');
   report.add('resident memory', loading.residentMegabytes, 'MB', { under: 120 });
 }

@@ -28,9 +28,9 @@ export async function runPinned(core: string, command: readonly string[]): Promi
  * Runs a file of bench/probes/ in a fresh process, and gives the JSON that it printed.
  * Probes are JavaScript because a TypeScript loader would add to the time and memory they measure.
  */
-export async function runProbe<Result>(name: string, input: object): Promise<Result> {
+export async function runProbe<Result>(name: string, input: object, cores = MEASURED_CORE): Promise<Result> {
   const probe = join(ROOT, 'bench', 'probes', `${name}.js`);
-  return JSON.parse(await runPinned(MEASURED_CORE, [process.execPath, probe, JSON.stringify(input)]));
+  return JSON.parse(await runPinned(cores, [process.execPath, probe, JSON.stringify(input)]));
 }
 
 export interface Server {
