@@ -54,37 +54,43 @@ export function callerOf(
   return engine.caller(fields as Principal);
 }
 
+type CallerFor<Item> = (item: Item, index: number) => MaybeAsync<Caller>;
+
 /** A Caller for each item, in order, made in slices. `callerFor` may throw to refuse the whole call. */
-export async function callersOf<Item>(
-  items: readonly Item[],
-  callerFor: (item: Item, index: number) => MaybeAsync<Caller>,
-): Promise<Caller[]> {
+export async function callersOf<Item>(items: readonly Item[], callerFor: CallerFor<Item>): Promise<Caller[]> {
   const callers: Caller[] = [];
-  let next = 0;
-  function* startSome(): Steps<Promise<Caller>[]> {
-    const waiting: Promise<Caller>[] = [];
-    while (next < items.length && waiting.length < MOST_VERIFIED_AT_ONCE) {
-      const index = next++;
-      const caller = callerFor(items[index]!, index);
-      if (caller instanceof Promise) {
-        const placed = caller.then((found) => (callers[index] = found));
-        // Should a later item throw, nothing else would ever handle this promise.
-        placed.catch(() => {});
-        waiting.push(placed);
-      } else {
-        callers[index] = caller;
-      }
-      if (endsStep(next, callers[index]?.groups.length ?? 0)) yield;
-    }
-    return waiting;
-  }
   for (;;) {
-    const waiting = await inSlices(startSome());
+    const waiting = await inSlices(startCallers(items, callerFor, callers));
     if (waiting.length > 0) await Promise.all(waiting);
-    if (next === items.length) return callers;
+    if (callers.length === items.length) return callers;
     // Malformed tokens are refused without any wait, which would let nobody else in.
     await nextTurn();
   }
+}
+
+/**
+ * Goes on from the end of `callers`, which has no gaps once the returned promises have settled.
+ * Not a closure: V8 would keep each request's body alive with it until a full collection.
+ */
+function* startCallers<Item>(
+  items: readonly Item[],
+  callerFor: CallerFor<Item>,
+  callers: Caller[],
+): Steps<Promise<Caller>[]> {
+  const waiting: Promise<Caller>[] = [];
+  for (let index = callers.length; index < items.length && waiting.length < MOST_VERIFIED_AT_ONCE; index++) {
+    const caller = callerFor(items[index]!, index);
+    if (caller instanceof Promise) {
+      const placed = caller.then((found) => (callers[index] = found));
+      // Should a later item throw, nothing else would ever handle this promise.
+      placed.catch(() => {});
+      waiting.push(placed);
+    } else {
+      callers[index] = caller;
+    }
+    if (endsStep(index + 1, callers[index]?.groups.length ?? 0)) yield;
+  }
+  return waiting;
 }
 
 /** Holds the claims that name identities to the limits of `subject` and `groups`. The rest are never read. */
